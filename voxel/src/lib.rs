@@ -1,0 +1,30 @@
+//! Voxel data structures that need no operating system.
+//!
+//! ```
+//! use voxhold_voxel::{Dense, Pos};
+//!
+//! let at = Pos::new(-1, 7, 64);
+//! let mut voxels = Dense::uniform(0);
+//! voxels.set(at.cell(), 5);
+//! assert_eq!(voxels.get(at.cell()), 5);
+//! ```
+#![no_std]
+
+extern crate alloc;
+#[cfg(any(feature = "std", test))]
+extern crate std;
+
+mod bounds;
+mod cell;
+mod dense;
+mod material;
+mod pos;
+mod value;
+pub mod varint;
+
+pub use bounds::{Bounds, ChunkBox, VoxelBox};
+pub use cell::{CHUNK_CELLS, CHUNK_SHIFT, CHUNK_SIDE, Cell, CellBox};
+pub use dense::{Dense, Indices};
+pub use material::{AIR, Class, Material, MaterialId};
+pub use pos::{ChunkPos, ParseError, Point, Pos, WORLD_LIMIT};
+pub use value::{Value, Width};
