@@ -16,6 +16,7 @@ extern crate std;
 
 mod bounds;
 mod cell;
+pub mod codec;
 mod dense;
 mod material;
 mod pos;
