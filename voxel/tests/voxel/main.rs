@@ -1,0 +1,4 @@
+//! Checks every structure against a plain array, with seeded random input.
+
+mod outer;
+mod random;
