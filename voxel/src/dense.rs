@@ -142,6 +142,25 @@ impl Dense {
         });
     }
 
+    /// How many cells of a box hold `value`.
+    pub fn count(&self, area: CellBox, value: Value) -> usize {
+        let mut matching = (0..=u16::MAX).zip(&self.palette).filter(|(_, known)| **known == value);
+        let mut count = 0;
+        with_indices!(&self.indices, cells => match (matching.next(), matching.next()) {
+            (None, _) => {}
+            // Comparing indices vectorises, where looking each one up doesn't.
+            (Some((only, _)), None) => area.for_each_span(|span| {
+                let hits = cells[span].iter().map(|&index| u16::from(index.eq(&(only as _))));
+                count += usize::from(hits.sum::<u16>());
+            }),
+            _ => area.for_each_span(|span| {
+                let values = cells[span].iter().map(|&index| self.palette[usize::from(index)]);
+                count += values.filter(|&known| known == value).count();
+            }),
+        });
+        count
+    }
+
     /// The one value that every cell holds, if there is one.
     pub fn as_uniform(&self) -> Option<Value> {
         let first = self.get(Cell::default());

@@ -16,8 +16,13 @@ extern crate std;
 
 mod bounds;
 mod cell;
+#[cfg(target_has_atomic = "ptr")]
+mod channel;
+#[cfg(target_has_atomic = "ptr")]
+mod chunk;
 pub mod codec;
 mod dense;
+mod effect;
 mod material;
 mod outer;
 mod pos;
@@ -26,7 +31,12 @@ pub mod varint;
 
 pub use bounds::{Bounds, ChunkBox, VoxelBox};
 pub use cell::{CHUNK_CELLS, CHUNK_SHIFT, CHUNK_SIDE, Cell, CellBox};
+#[cfg(target_has_atomic = "ptr")]
+pub use channel::{Channel, Form};
+#[cfg(target_has_atomic = "ptr")]
+pub use chunk::{ApplyError, Chunk};
 pub use dense::{Dense, Indices};
+pub use effect::{Delta, Effect};
 pub use material::{AIR, Class, Material, MaterialId};
 pub use outer::{OuterNode, OuterNodes, OuterTree};
 pub use pos::{ChunkPos, ParseError, Point, Pos, WORLD_LIMIT};
