@@ -1,0 +1,4 @@
+//! What the benchmarks share: real worlds, and a fair way to time things.
+
+pub mod corpus;
+pub mod timing;

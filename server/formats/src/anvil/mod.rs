@@ -1,0 +1,169 @@
+//! Minecraft Java Edition worlds: finds their region files, and reads each in strips of columns.
+
+mod column;
+mod region;
+mod section;
+mod unpack;
+
+use std::path::{Path, PathBuf};
+
+use foldhash::HashSet;
+use voxhold_voxel::{AIR, Pos, VoxelBox};
+
+use self::column::{Column, Record};
+use self::region::{Region, SIDE};
+use self::section::{Blocks, Decoder, Section};
+use crate::canvas::{Canvas, Cells};
+use crate::limits::STRIP_CHUNKS;
+use crate::{Batch, Damage, Fault, Report};
+
+/// A strip is two columns wide, as a chunk is.
+const STRIP_WIDTH: usize = 2;
+const STRIPS: usize = SIDE / STRIP_WIDTH;
+
+/// Where a folder may keep its region files: itself, a world's or a dimension's `region`, and the
+/// overworld's place since Minecraft 26.1.
+const REGION_FOLDERS: [&str; 3] = ["region", "dimensions/minecraft/overworld/region", ""];
+/// The one dimension of the worlds that Bukkit servers keep for the Nether and the End.
+const LONE_DIMENSIONS: [&str; 2] = ["DIM-1/region", "DIM1/region"];
+
+/// Region files, and how far to move them.
+pub struct Regions {
+    files: Vec<Region>,
+    at: Pos,
+}
+
+impl Regions {
+    /// One region file, which must be empty or have a column that can be read.
+    pub fn file(path: &Path, at: Pos) -> Result<Self, Fault> {
+        let region = Region::new(path.to_owned());
+        region.check()?;
+        Ok(Self { files: vec![region], at })
+    }
+
+    /// The region files of a world, of a dimension, or in the folder itself.
+    pub fn folder(path: &Path, at: Pos) -> Result<Self, Fault> {
+        for folder in REGION_FOLDERS.iter().chain(&LONE_DIMENSIONS) {
+            // A converted world keeps its old `.mcr` files beside the new ones.
+            for extension in ["mca", "mcr"] {
+                let files = list(&path.join(folder), extension)?;
+                if !files.is_empty() {
+                    return Ok(Self { files: files.into_iter().map(Region::new).collect(), at });
+                }
+            }
+        }
+        Err(Fault::Unsupported(String::from(if path.join("db").is_dir() {
+            "it is a Bedrock Edition world; convert it to Java Edition first"
+        } else {
+            "it holds no region files (.mca); name a Minecraft world's folder, which has \
+             level.dat and region in it"
+        })))
+    }
+
+    pub fn batches(&self) -> usize {
+        self.files.len() * STRIPS
+    }
+
+    pub fn read(&self, index: usize) -> Batch {
+        let (region, strip) = (&self.files[index / STRIPS], index % STRIPS);
+        let mut out = Strip { at: self.at, ..Strip::default() };
+        let damage = |column, cause| Damage { file: region.path().to_owned(), column, cause };
+        match region.open() {
+            Ok(mut file) => {
+                let rows = strip * STRIP_WIDTH..(strip + 1) * STRIP_WIDTH;
+                for slot in (0..SIDE).flat_map(|x| rows.clone().map(move |z| [x, z])) {
+                    let added = file.read(slot).and_then(|record| out.add(record));
+                    if let Err(cause) = added {
+                        out.report.damaged.push(damage(Some(region.column_at(slot)), cause));
+                    }
+                }
+            }
+            Err(cause) if strip == 0 => out.report.damaged.push(damage(None, cause)),
+            Err(_) => {}
+        }
+        Batch { materials: out.decoder.finish(), pieces: out.canvas.finish(), report: out.report }
+    }
+}
+
+/// The files in `folder` with this extension, in order. None if there is no such folder.
+fn list(folder: &Path, extension: &str) -> Result<Vec<PathBuf>, Fault> {
+    let mut files = Vec::new();
+    if folder.is_dir() {
+        for entry in folder.read_dir()? {
+            let entry = entry?;
+            // macOS leaves a `._` file beside each real one on foreign disks and in archives.
+            let hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
+            let path = entry.path();
+            let named = path.extension().is_some_and(|end| end.eq_ignore_ascii_case(extension));
+            if named && !hidden && path.is_file() {
+                files.push(path);
+            }
+        }
+    }
+    files.sort();
+    Ok(files)
+}
+
+/// A batch in the making.
+#[derive(Default)]
+struct Strip {
+    at: Pos,
+    decoder: Decoder,
+    canvas: Canvas,
+    placed: HashSet<[i32; 2]>,
+    report: Report,
+}
+
+impl Strip {
+    fn add(&mut self, record: Record<'_>) -> Result<(), Fault> {
+        match record {
+            Record::Absent => {}
+            Record::Blockless => self.report.blockless_columns += 1,
+            Record::Unfinished => self.report.unfinished_columns += 1,
+            Record::Finished(column) => {
+                self.place(&column)?;
+                self.report.columns += 1;
+                self.report.entities += column.entities;
+                self.report.block_entities += column.block_entities;
+            }
+        }
+        Ok(())
+    }
+
+    /// Writes all of a column, or none of it.
+    fn place(&mut self, column: &Column<'_>) -> Result<(), Fault> {
+        let [x, z] = column.position.map(i64::from);
+        let sections = |from: i64, to: i64| {
+            let corner = |x, y, z| Pos::new(x, y, z).map(|axis| axis * 16) + self.at;
+            VoxelBox::new(corner(x, from, z), corner(x + 1, to, z + 1))
+        };
+        let decoded = self.decoder.decode(column)?;
+        let height = column.height();
+        if !VoxelBox::WORLD.encloses(sections(height.start, height.end)) {
+            return Err(Fault::OutsideWorld);
+        }
+        if self.canvas.chunks() > STRIP_CHUNKS || !self.placed.insert(column.position) {
+            return Err(Fault::Malformed("its coordinates belong to another column"));
+        }
+        let mut air_from = height.start;
+        for Section { y, blocks } in decoded {
+            if matches!(blocks, Blocks::Uniform(AIR)) {
+                continue;
+            }
+            self.canvas.fill(sections(air_from, y), AIR);
+            air_from = y + 1;
+            let area = sections(y, y + 1);
+            match blocks {
+                Blocks::Uniform(material) => self.canvas.fill(area, material),
+                Blocks::Narrow(palette, cells) => {
+                    self.canvas.paste(area, &palette, Cells::Narrow(&cells));
+                }
+                Blocks::Wide(palette, cells) => {
+                    self.canvas.paste(area, &palette, Cells::Wide(&cells));
+                }
+            }
+        }
+        self.canvas.fill(sections(air_from, height.end), AIR);
+        Ok(())
+    }
+}
