@@ -20,7 +20,7 @@ pub struct Dense {
 }
 
 /// A chunk's palette indices, in [`Cell`] order.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Indices {
     /// For a palette of up to 256 entries.
     Narrow(Box<[u8; CHUNK_CELLS]>),
@@ -161,6 +161,42 @@ impl Dense {
         count
     }
 
+    /// How many cells hold different values in the two.
+    pub fn count_differences(&self, other: &Self) -> usize {
+        if let [only] = self.palette[..] {
+            return CHUNK_CELLS - other.count(CellBox::ALL, only);
+        }
+        with_indices!(&self.indices, ours => with_indices!(&other.indices, theirs => {
+            let ours = ours.iter().map(|&index| self.palette[usize::from(index)]);
+            let theirs = theirs.iter().map(|&index| other.palette[usize::from(index)]);
+            ours.zip(theirs).filter(|(ours, theirs)| ours != theirs).count()
+        }))
+    }
+
+    /// These voxels, with those of `under` showing wherever they hold `hole`.
+    pub fn over(&self, under: &Self, hole: Value) -> Self {
+        let mut top = self.clone();
+        if let [only] = under.palette[..] {
+            top.palette.iter_mut().filter(|value| **value == hole).for_each(|value| *value = only);
+        } else if self.palette.contains(&hole) {
+            // Once tidied, each has at most one entry a cell, so together they fit wide indices.
+            let mut under = under.clone();
+            top.normalise();
+            under.normalise();
+            let mut cells = Indices::zeroed::<u16>();
+            for (cell, slot) in (0..).map(Cell::from_index).zip(cells.iter_mut()) {
+                let index = top.indices.get(cell);
+                let shows = top.palette[index] == hole;
+                *slot =
+                    if shows { top.palette.len() + under.indices.get(cell) } else { index } as u16;
+            }
+            top.palette.append(&mut under.palette);
+            top.indices = Indices::Wide(cells);
+            top.normalise();
+        }
+        top
+    }
+
     /// The one value that every cell holds, if there is one.
     pub fn as_uniform(&self) -> Option<Value> {
         let first = self.get(Cell::default());
@@ -228,6 +264,14 @@ impl PartialEq for Dense {
 }
 
 impl Eq for Dense {}
+
+impl core::hash::Hash for Dense {
+    fn hash<H: core::hash::Hasher>(&self, state: &mut H) {
+        let mut tidy = self.clone();
+        tidy.normalise();
+        (tidy.palette, tidy.indices).hash(state);
+    }
+}
 
 impl core::fmt::Debug for Dense {
     fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {

@@ -1,0 +1,143 @@
+//! The keys of records: a world's number, a table, then the table's own part.
+//!
+//! Numbers are big-endian, so byte order is numeric order and a world or a table is one range.
+
+use std::fmt;
+use std::ops::Range;
+
+/// A world's place in the key space. 0 is the server's own, for records that belong to no world.
+pub type WorldNumber = u32;
+
+const SERVER: WorldNumber = 0;
+const PREFIX_BYTES: usize = size_of::<WorldNumber>() + 1;
+
+/// The kinds of record.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub enum Table {
+    /// An empty record, whose envelope gives the format of the whole store.
+    Format = 0,
+    /// [`World`](crate::records::World).
+    Worlds = 1,
+    /// [`Progress`](crate::records::Progress).
+    Progress = 2,
+    /// [`Materials`](crate::records::Materials).
+    Materials = 3,
+    /// [`Page`](crate::records::Page).
+    Pages = 4,
+    /// [`Chunk`](crate::records::Chunk).
+    Chunks = 5,
+    /// [`Journal`](crate::records::Journal).
+    Journal = 6,
+    /// [`Retry`](crate::records::Retry).
+    Retries = 7,
+    /// A [`Change`](crate::records::Change) that couldn't be replayed, as its chunk is damaged.
+    Orphans = 8,
+}
+
+/// Where a record lies.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Key(Vec<u8>);
+
+impl Key {
+    /// The store's format marker.
+    pub fn format() -> Self {
+        Self::new(SERVER, Table::Format)
+    }
+
+    /// A world's definition.
+    pub fn world(world: WorldNumber) -> Self {
+        Self::new(SERVER, Table::Worlds).with(&world.to_be_bytes())
+    }
+
+    /// Every world's definition.
+    pub fn worlds() -> Range<Self> {
+        Self::table(SERVER, Table::Worlds)
+    }
+
+    /// How far a world had come at its last checkpoint.
+    pub fn progress(world: WorldNumber) -> Self {
+        Self::new(world, Table::Progress)
+    }
+
+    /// The materials that were added together, from id `first` on.
+    pub fn materials(world: WorldNumber, first: u32) -> Self {
+        Self::new(world, Table::Materials).with(&first.to_be_bytes())
+    }
+
+    /// The page of the outer octree whose lowest chunk is `origin`.
+    pub fn page(world: WorldNumber, origin: [i64; 3]) -> Self {
+        Self::new(world, Table::Pages).at(origin)
+    }
+
+    /// A chunk's voxels.
+    pub fn chunk(world: WorldNumber, chunk: [i64; 3]) -> Self {
+        Self::new(world, Table::Chunks).at(chunk)
+    }
+
+    /// The group of commits that ends at `version`.
+    pub fn journal(world: WorldNumber, version: u64) -> Self {
+        Self::new(world, Table::Journal).with(&version.to_be_bytes())
+    }
+
+    /// The outcome of the edit with this id. Ids expire a window at a time, so that comes first.
+    pub fn retry(world: WorldNumber, window: u64, id: &[u8]) -> Self {
+        Self::new(world, Table::Retries).with(&window.to_be_bytes()).with(id)
+    }
+
+    /// A change to a damaged chunk.
+    pub fn orphan(world: WorldNumber, chunk: [i64; 3], version: u64) -> Self {
+        Self::new(world, Table::Orphans).at(chunk).with(&version.to_be_bytes())
+    }
+
+    /// All of one table of one world.
+    pub fn table(world: WorldNumber, table: Table) -> Range<Self> {
+        Self::new(world, table)..Self(world.to_be_bytes().into()).with(&[table as u8 + 1])
+    }
+
+    /// The key with these bytes.
+    pub fn from_bytes(bytes: Vec<u8>) -> Self {
+        Self(bytes)
+    }
+
+    /// The bytes that order keys.
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.0
+    }
+
+    /// The lowest key after this one.
+    pub fn successor(&self) -> Self {
+        self.clone().with(&[0])
+    }
+
+    fn new(world: WorldNumber, table: Table) -> Self {
+        Self(Vec::with_capacity(32)).with(&world.to_be_bytes()).with(&[table as u8])
+    }
+
+    fn with(mut self, bytes: &[u8]) -> Self {
+        self.0.extend_from_slice(bytes);
+        self
+    }
+
+    /// Y comes last, so that a column's chunks lie together. Flipping the sign keeps the order.
+    fn at(self, [x, y, z]: [i64; 3]) -> Self {
+        [x, z, y].into_iter().fold(self, |key, axis| key.with(&(axis ^ i64::MIN).to_be_bytes()))
+    }
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const CHUNKS: u8 = Table::Chunks as u8;
+        const JOURNAL: u8 = Table::Journal as u8;
+        let (prefix, rest) = self.0.split_at(PREFIX_BYTES.min(self.0.len()));
+        let axis = |bytes: &[u8; 8]| i64::from_be_bytes(*bytes) ^ i64::MIN;
+        match (prefix.last(), rest.as_chunks().0) {
+            (Some(&CHUNKS), [x, z, y]) => write!(f, "chunk {},{},{}", axis(x), axis(y), axis(z)),
+            (Some(&JOURNAL), [version]) => write!(f, "commit {}", u64::from_be_bytes(*version)),
+            _ => {
+                f.write_str("key ")?;
+                self.0.iter().try_for_each(|byte| write!(f, "{byte:02x}"))
+            }
+        }
+    }
+}

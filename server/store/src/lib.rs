@@ -1,0 +1,134 @@
+//! Where Voxhold keeps its records: an ordered map whose commits are atomic and durable.
+//!
+//! A [`Store`] moves opaque bytes. [`Batch::put`] and [`Store::read`](dyn Store::read) put a format
+//! version and a checksum around each of the [`records`], so every store has them.
+//!
+//! ```
+//! use voxhold_store::{Batch, Key, MemoryStore, Store, records::Progress};
+//!
+//! let store: &dyn Store = &MemoryStore::default();
+//! let mut batch = Batch::default();
+//! batch.put(Key::progress(1), &Progress { version: 7 });
+//! store.commit(&batch)?;
+//! assert_eq!(store.read(&Key::progress(1))?, Some(Progress { version: 7 }));
+//! # Ok::<(), voxhold_store::Error>(())
+//! ```
+
+mod disk;
+mod envelope;
+mod error;
+mod key;
+mod memory;
+pub mod records;
+
+use std::ops::Range;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+pub use disk::SledStore;
+pub use envelope::{Entry, FORMAT_VERSION};
+pub use error::Error;
+pub use key::{Key, Table, WorldNumber};
+pub use memory::{Fault, MemoryStore};
+
+/// How many records a walk over a table holds in memory at once.
+const SCAN_PAGE: usize = 64;
+
+/// An ordered map of byte strings.
+pub trait Store: Send + Sync {
+    /// The bytes under `key`.
+    fn get(&self, key: &Key) -> Result<Option<Vec<u8>>, Error>;
+
+    /// The first `limit` entries in `keys`, in key order.
+    fn scan(&self, keys: &Range<Key>, limit: usize) -> Result<Vec<Entry>, Error>;
+
+    /// Applies all of `batch` or none, and returns once a power cut can't undo it.
+    ///
+    /// After an error the batch may or may not be there, and every commit fails until
+    /// [`Store::recover`] succeeds.
+    fn commit(&self, batch: &Batch) -> Result<(), Error>;
+
+    /// Whether new work should be taken on: no commit has failed, and there is room.
+    fn writable(&self) -> Result<(), Error>;
+
+    /// Reopens the store if a commit has failed.
+    fn recover(&self) -> Result<(), Error>;
+
+    /// The space that the store takes.
+    fn disk_bytes(&self) -> u64;
+}
+
+impl dyn Store + '_ {
+    /// The record under `key`, checked and parsed.
+    pub fn read<T: DeserializeOwned>(&self, key: &Key) -> Result<Option<T>, Error> {
+        self.get(key)?.map(|bytes| envelope::open(key, &bytes)).transpose()
+    }
+
+    /// Every entry in `keys`, in key order, fetched a few at a time.
+    pub fn entries(&self, mut keys: Range<Key>) -> impl Iterator<Item = Result<Entry, Error>> {
+        let mut page = Vec::new().into_iter();
+        let mut more = true;
+        std::iter::from_fn(move || {
+            if page.len() == 0 && std::mem::take(&mut more) {
+                let entries = match self.scan(&keys, SCAN_PAGE) {
+                    Ok(entries) => entries,
+                    Err(error) => return Some(Err(error)),
+                };
+                more = entries.len() == SCAN_PAGE;
+                keys.start = entries.last()?.key.successor();
+                page = entries.into_iter();
+            }
+            page.next().map(Ok)
+        })
+    }
+
+    /// Every record in `keys`, checked and parsed.
+    pub fn records<T: DeserializeOwned>(
+        &self,
+        keys: Range<Key>,
+    ) -> impl Iterator<Item = Result<T, Error>> {
+        self.entries(keys).map(|entry| entry?.parse())
+    }
+}
+
+/// Changes that a store applies together. Where a key repeats, the last change wins.
+#[derive(Clone, Debug, Default)]
+pub struct Batch {
+    changes: std::collections::BTreeMap<Key, Option<Vec<u8>>>,
+    bytes: usize,
+}
+
+impl Batch {
+    /// Writes `record` under `key`.
+    pub fn put(&mut self, key: Key, record: &impl Serialize) {
+        let bytes = envelope::seal(&key, record);
+        self.put_entry(Entry { key, bytes });
+    }
+
+    /// Writes an entry's bytes as they are.
+    pub fn put_entry(&mut self, entry: Entry) {
+        self.bytes += entry.bytes.len();
+        self.changes.insert(entry.key, Some(entry.bytes));
+    }
+
+    /// Removes whatever is under `key`.
+    pub fn delete(&mut self, key: Key) {
+        self.changes.insert(key, None);
+    }
+
+    /// Whether there is nothing to apply.
+    pub fn is_empty(&self) -> bool {
+        self.changes.is_empty()
+    }
+
+    /// The size of all that was put.
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    /// Each key with its new bytes, or with `None` for a removal.
+    pub fn changes(&self) -> impl Iterator<Item = (&Key, Option<&[u8]>)> {
+        self.changes.iter().map(|(key, bytes)| (key, bytes.as_deref()))
+    }
+}

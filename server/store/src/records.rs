@@ -1,0 +1,103 @@
+//! What is stored. Fields are written in order by postcard, so any change here is a new format.
+
+use serde::{Deserialize, Serialize};
+pub use serde_bytes::ByteBuf;
+
+use crate::WorldNumber;
+
+/// What is fixed when a world is created.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct World {
+    /// The first part of its keys.
+    pub number: WorldNumber,
+    /// What users call it.
+    pub name: String,
+    /// Random, to tell it from any other world of that name.
+    pub id: u64,
+    /// Random, and replaced whenever versions stop meaning what they meant.
+    pub epoch: u64,
+    /// The name of the generator of untouched terrain.
+    pub generator: String,
+    /// That generator's version.
+    pub generator_version: u32,
+    /// That generator's seed.
+    pub seed: u64,
+    /// Each channel's name and bytes per value.
+    pub channels: Vec<(String, u8)>,
+}
+
+/// What the journal said before it was trimmed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Progress {
+    /// Every commit up to this one is in the chunk records.
+    pub version: u64,
+}
+
+/// Materials with consecutive ids.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Materials {
+    /// The first one's id.
+    pub first: u32,
+    /// Each one's name, colour and class.
+    pub materials: Vec<(String, [u8; 3], u8)>,
+}
+
+/// One cube of the outer octree. What no node covers is untouched.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Page {
+    /// The lowest chunk.
+    pub origin: [i64; 3],
+    /// The parts that were edited.
+    pub nodes: Vec<PageNode>,
+}
+
+/// A box of chunks in a [`Page`] that are all alike.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PageNode {
+    /// The lowest chunk, counted from the page's origin.
+    pub min: [u8; 3],
+    /// The corner just outside.
+    pub max: [u8; 3],
+    /// Their version and each channel's value, or `None` if each has a [`Chunk`] record.
+    pub uniform: Option<(u64, Vec<u128>)>,
+}
+
+/// A chunk as of a checkpoint.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Chunk {
+    /// The last commit to change it.
+    pub version: u64,
+    /// Each channel's packet.
+    pub packets: Vec<ByteBuf>,
+}
+
+/// The commits that shared one flush.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Journal {
+    /// The last of them.
+    pub version: u64,
+    /// What they did, a chunk at a time.
+    pub changes: Vec<Change>,
+}
+
+/// What a group of commits did to one chunk.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Change {
+    /// The chunk's position.
+    pub chunk: [i64; 3],
+    /// The version that it reached.
+    pub version: u64,
+    /// The effects, in order.
+    pub delta: ByteBuf,
+}
+
+/// The outcome of an edit that carried an id.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Retry {
+    /// A hash of its operations, to catch an id that is used for another edit.
+    pub fingerprint: u64,
+    /// The world's version after it.
+    pub version: u64,
+    /// How many voxels it changed.
+    pub changed: u64,
+}

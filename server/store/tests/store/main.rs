@@ -1,0 +1,4 @@
+//! What every store must do, and what the one on sled must do with its folder.
+
+mod conformance;
+mod folder;

@@ -1,0 +1,88 @@
+//! The two threads that a server runs for its worlds: one flushes, and one does the upkeep.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use parking_lot::{Condvar, Mutex};
+
+use crate::Worlds;
+
+/// The longest that either thread sleeps, which is also how soon a failed store is tried again.
+const IDLE: Duration = Duration::from_secs(1);
+
+/// Runs [`World::flush`](crate::World::flush) and [`Worlds::maintain`] as needed, until dropped.
+pub struct Background {
+    worlds: Arc<Worlds>,
+    stopping: Arc<AtomicBool>,
+    threads: Vec<JoinHandle<()>>,
+}
+
+/// Tells a thread that there is work. Raising it twice wakes the thread once.
+#[derive(Default)]
+pub(crate) struct Signal {
+    raised: Mutex<bool>,
+    changed: Condvar,
+}
+
+impl Background {
+    /// Starts the threads.
+    pub fn start(worlds: &Arc<Worlds>) -> std::io::Result<Self> {
+        let mut background =
+            Self { worlds: worlds.clone(), stopping: Arc::default(), threads: Vec::new() };
+        background.spawn("flush", |worlds| {
+            worlds.shared.flush_wanted.wait();
+            worlds.list().iter().for_each(|world| world.flush());
+        })?;
+        let mut last_failure = None;
+        background.spawn("upkeep", move |worlds| {
+            worlds.shared.upkeep_wanted.wait();
+            let failure = worlds.maintain().err().map(|error| error.to_string());
+            match &failure {
+                _ if failure == last_failure => {}
+                Some(error) => tracing::error!(error, "upkeep failed, and will be tried again"),
+                None => tracing::info!("the store has recovered"),
+            }
+            last_failure = failure;
+        })?;
+        Ok(background)
+    }
+
+    fn spawn(
+        &mut self,
+        name: &str,
+        mut step: impl FnMut(&Worlds) + Send + 'static,
+    ) -> std::io::Result<()> {
+        let (worlds, stopping) = (self.worlds.clone(), self.stopping.clone());
+        self.threads.push(std::thread::Builder::new().name(name.into()).spawn(move || {
+            while !stopping.load(SeqCst) {
+                step(&worlds);
+            }
+        })?);
+        Ok(())
+    }
+}
+
+impl Drop for Background {
+    fn drop(&mut self) {
+        self.stopping.store(true, SeqCst);
+        self.worlds.shared.flush_wanted.raise();
+        self.worlds.shared.upkeep_wanted.raise();
+        // A thread that panicked has already reported it.
+        self.threads.drain(..).for_each(|thread| _ = thread.join());
+    }
+}
+
+impl Signal {
+    pub fn raise(&self) {
+        *self.raised.lock() = true;
+        self.changed.notify_one();
+    }
+
+    fn wait(&self) {
+        let mut raised = self.raised.lock();
+        self.changed.wait_while_for(&mut raised, |raised| !*raised, IDLE);
+        *raised = false;
+    }
+}

@@ -1,0 +1,141 @@
+//! What a world is, as fixed at its creation.
+
+use voxhold_store::{Key, WorldNumber, records};
+use voxhold_voxel::Width;
+
+use crate::error::Limit;
+use crate::{Error, limits};
+
+/// The name of channel 0, which every world has and which holds material ids.
+pub const BLOCK_CHANNEL: &str = "block";
+
+/// What to create.
+#[derive(Clone, Debug)]
+pub struct WorldSpec {
+    /// Letters, digits, `-`, `_` and `.`, starting with a letter or a digit.
+    pub name: String,
+    /// The generator of untouched terrain, at its newest version.
+    pub generator: String,
+    /// The generator's seed. Random if `None`.
+    pub seed: Option<u64>,
+    /// The channels after `block`. They start as zeros.
+    pub channels: Vec<ChannelSpec>,
+}
+
+/// One channel of a world.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ChannelSpec {
+    /// Spelt as a world's name is.
+    pub name: String,
+    /// The size of its values.
+    pub width: Width,
+}
+
+/// A world's identity and shape.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct WorldInfo {
+    /// What users call it.
+    pub name: String,
+    /// Random, to tell it from any other world of that name.
+    pub id: u64,
+    /// Random. Versions can be compared only within one id and epoch.
+    pub epoch: u64,
+    /// The generator of untouched terrain.
+    pub generator: String,
+    /// The generator's pinned version.
+    pub generator_version: u32,
+    /// The generator's seed.
+    pub seed: u64,
+    /// Every channel, `block` first.
+    pub channels: Vec<ChannelSpec>,
+    pub(crate) number: WorldNumber,
+}
+
+impl WorldSpec {
+    /// A world with a random seed and only the `block` channel.
+    pub fn new(name: impl Into<String>, generator: impl Into<String>) -> Self {
+        Self { name: name.into(), generator: generator.into(), seed: None, channels: Vec::new() }
+    }
+
+    /// Checks the names, and returns every channel, `block` first.
+    pub(crate) fn checked_channels(&self) -> Result<Vec<ChannelSpec>, Error> {
+        const CHANNELS: Limit = Limit {
+            subject: "the world",
+            unit: "channels",
+            limit: limits::CHANNELS as u64,
+            advice: "Pack small values into a wider channel",
+        };
+        check_name("world", &self.name)?;
+        CHANNELS.check(self.channels.len() + 1)?;
+        let mut channels = vec![ChannelSpec { name: BLOCK_CHANNEL.into(), width: Width::U32 }];
+        for channel in &self.channels {
+            check_name("channel", &channel.name)?;
+            if channels.iter().any(|known| known.name == channel.name) {
+                let name = &channel.name;
+                return Err(Error::Invalid(format!("the world already has a channel {name:?}")));
+            }
+            channels.push(channel.clone());
+        }
+        Ok(channels)
+    }
+}
+
+impl WorldInfo {
+    /// The index of the channel with this name.
+    pub fn channel_index(&self, name: &str) -> Result<u8, Error> {
+        let index = self.channels.iter().position(|channel| channel.name == name);
+        index.map(|index| index as u8).ok_or_else(|| {
+            let names: Vec<&str> = self.channels.iter().map(|channel| &*channel.name).collect();
+            Error::UnknownChannel(format!("{name:?}; the world has {}", names.join(", ")))
+        })
+    }
+
+    /// The channel with this index.
+    pub fn channel(&self, index: u8) -> Result<&ChannelSpec, Error> {
+        self.channels
+            .get(usize::from(index))
+            .ok_or_else(|| Error::UnknownChannel(index.to_string()))
+    }
+
+    pub(crate) fn to_record(&self) -> records::World {
+        let Self { name, id, epoch, generator, generator_version, seed, channels, number } =
+            self.clone();
+        let channels = channels.into_iter().map(|spec| (spec.name, spec.width as u8)).collect();
+        records::World { number, name, id, epoch, generator, generator_version, seed, channels }
+    }
+
+    pub(crate) fn from_record(record: records::World) -> Result<Self, voxhold_store::Error> {
+        let records::World {
+            number,
+            name,
+            id,
+            epoch,
+            generator,
+            generator_version,
+            seed,
+            channels,
+        } = record;
+        let channel = |(name, bytes): (String, u8)| {
+            Some(ChannelSpec { name, width: Width::from_bytes(bytes.into())? })
+        };
+        let channels: Option<Vec<_>> = channels.into_iter().map(channel).collect();
+        let channels = channels
+            .filter(|channels| (1..=limits::CHANNELS).contains(&channels.len()))
+            .ok_or_else(|| voxhold_store::Error::Corrupt(Key::world(number)))?;
+        Ok(Self { name, id, epoch, generator, generator_version, seed, channels, number })
+    }
+}
+
+/// Names go into URLs, invites and metrics as they are, so they hold nothing that needs escaping.
+fn check_name(what: &str, name: &str) -> Result<(), Error> {
+    let plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
+    let starts_well = name.starts_with(|first: char| first.is_ascii_alphanumeric());
+    if plain && starts_well && name.len() <= limits::NAME_BYTES {
+        return Ok(());
+    }
+    Err(Error::Invalid(format!(
+        "a {what}'s name is 1 to {} letters, digits, '-', '_' or '.', and starts with a letter or \
+         a digit",
+        limits::NAME_BYTES
+    )))
+}

@@ -1,0 +1,47 @@
+//! Voxel worlds with durable, atomic edits and consistent reads. No sockets, and no threads of its
+//! own until [`Background::start`].
+//!
+//! ```
+//! use voxhold_voxel::Pos;
+//! use voxhold_world::{Edit, Op, Options, WorldSpec, Worlds};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! let worlds = Worlds::open_folder(folder.path(), Options::default())?;
+//! let world = worlds.create(WorldSpec::new("main", "flat"))?;
+//! let glass = world.material_id("glass")?;
+//!
+//! let at = Pos::new(-1, 70, 64);
+//! let outcome = world.edit(Edit::new(vec![Op::set(at, glass)]))?; // Durable once it returns.
+//! assert_eq!((outcome.version, outcome.changed), (1, 1));
+//! assert_eq!(world.get(0, at)?.value, glass.into());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod background;
+mod checkpoint;
+mod commit;
+mod edit;
+mod error;
+mod info;
+pub mod limits;
+mod map;
+mod materials;
+mod outer;
+mod parallel;
+mod reader;
+mod recover;
+mod residency;
+mod stats;
+mod world;
+mod worlds;
+
+pub use background::Background;
+pub use commit::{Change, Commit, Following};
+pub use edit::{Edit, Op, Outcome};
+pub use error::{Error, ErrorKind};
+pub use info::{BLOCK_CHANNEL, ChannelSpec, WorldInfo, WorldSpec};
+pub use parallel::parallel_map;
+pub use reader::Reader;
+pub use stats::{Counters, WorldStats};
+pub use world::{Voxel, World};
+pub use worlds::{GeneratorSource, Options, Worlds};
