@@ -35,11 +35,7 @@ impl Generator for Void {
 
 impl Generator for Flat {
     fn uniform(&self, chunks: ChunkBox) -> Option<MaterialId> {
-        if chunks.min.y >= i64::from(self.markers) {
-            Some(AIR)
-        } else {
-            (chunks.max.y < 0).then_some(Block::Stone.id())
-        }
+        self.uniform_coarse(0, chunks)
     }
 
     fn generate(&self, chunk: ChunkPos) -> Result<Dense, GenerateError> {
@@ -51,8 +47,12 @@ impl Generator for Flat {
         if marked { MARKER_HEIGHT as i64 } else { 0 }
     }
 
-    fn uniform_coarse(&self, _: u8, chunks: ChunkBox) -> Option<MaterialId> {
-        self.uniform(chunks)
+    fn uniform_coarse(&self, level: u8, chunks: ChunkBox) -> Option<MaterialId> {
+        if chunks.min.y >= i64::from(self.markers && level == 0) {
+            Some(AIR)
+        } else {
+            (chunks.max.y < 0).then_some(Block::Stone.id())
+        }
     }
 
     fn generate_coarse(&self, level: u8, chunk: ChunkPos) -> Result<Dense, GenerateError> {

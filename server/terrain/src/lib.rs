@@ -15,6 +15,7 @@
 mod block;
 mod flat;
 mod generator;
+mod normal;
 mod random;
 
 use std::sync::Arc;
@@ -52,10 +53,11 @@ pub enum UnknownGenerator {
 pub fn built_in(
     name: &str,
     version: Option<u32>,
-    _seed: u64,
+    seed: u64,
 ) -> Result<(Arc<dyn Generator>, u32), UnknownGenerator> {
     let generator: Arc<dyn Generator> = match name {
-        "normal" | "flat" => Arc::new(flat::Flat { markers: false }),
+        "normal" => Arc::new(normal::Normal::new(seed)),
+        "flat" => Arc::new(flat::Flat { markers: false }),
         "grid" => Arc::new(flat::Flat { markers: true }),
         "void" => Arc::new(flat::Void),
         _ => return Err(UnknownGenerator::Name(name.into())),
