@@ -116,9 +116,9 @@ fn hollow(voxels: &mut Voxels, cube: &Cube, [x0, y0, z0]: [usize; 3], floor: i64
             from_fn(|end| from_fn(|x| blend(cube[noise][end], [share(x), share(z - z0)])))
         });
         let roof = &roof[z][x0..x0 + STEP];
-        for y in y0..y0 + STEP {
+        for (y, row) in (y0..y0 + STEP).zip(&mut voxels[z][y0..]) {
             let filling = if floor + (y as i64) < LAVA_LEVEL { Block::Lava } else { Block::Air };
-            let cells = &mut voxels[z][y][x0..x0 + STEP];
+            let cells = &mut row[x0..x0 + STEP];
             let carved: [u8; STEP] = from_fn(|x| {
                 let noise =
                     |noise: usize| lerp(rows[noise][0][x], rows[noise][1][x], share(y - y0));

@@ -139,7 +139,8 @@ impl Land {
 impl Region {
     /// Whether this is mild grassland at the edge of woods.
     pub(super) fn is_meadow(self) -> bool {
- self.warmth.abs() < 0.18 && self.rain.abs() < 0.06 }
+        self.warmth.abs() < 0.18 && self.rain.abs() < 0.06
+    }
 
     /// The lowest and highest ground that a site of this region can have. They hold for a blend of
     /// regions too, if they are taken over all of them.

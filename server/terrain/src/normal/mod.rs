@@ -64,7 +64,8 @@ impl Normal {
             block == Block::Grass.value() && y < 40
         };
         let home = region(0, 0);
-home.peaks < 20.0 && home.is_meadow()
+        home.peaks < 20.0
+            && home.is_meadow()
             && around(192).all(|(x, z)| region(x, z).base > 3.0)
             && around(800).any(|(x, z)| region(x, z).peaks > 240.0)
             && ChunkBox::new(ChunkPos::new(-2, 0, -2), ChunkPos::new(2, 1, 2)).iter().all(dry)

@@ -37,8 +37,16 @@ fn version_1_never_changes() {
             chunks.map(|at| digest(&terrain.generate_coarse(level, at).unwrap())).fold(0, fold)
         })
     });
-    assert_eq!(hashes, [[0u64; 3]; 4]);
-    assert_eq!(parse_seed("meadow"), 0);
+    assert_eq!(
+        hashes,
+        [
+            [0xa4764310e9258e12, 0x8811415df00ee8d8, 0x194eceaa8813a98c],
+            [0x2165390d88a618a3, 0x7cc26c20a3de086f, 0xe7e9f805833d50f4],
+            [0x1f490e651dfb3d4d, 0x7cc26c20a3de086f, 0xe7e9f805833d50f4],
+            [0, 0, 0]
+        ]
+    );
+    assert_eq!(parse_seed("meadow"), 0x960bbd7ae3367a79);
 }
 
 #[test]
