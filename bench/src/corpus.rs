@@ -9,6 +9,15 @@ use serde_json::Value as Json;
 use voxhold_formats::{KEEP, Report, Source};
 use voxhold_voxel::{AIR, ChunkPos, Dense, Material, Pos, Value};
 
+/// The files that the codec's table is trained on. Its targets are measured on the others.
+pub const CODEC_TRAINING: [&str; 5] = [
+    "anvil/fastnbt-1.19.4.mca",
+    "anvil/nether.r.0.1.mca",
+    "anvil/prismarine-1.12.2.r.0.-1.mca",
+    "anvil/prismarine-1.14.4.r.0.-1.mca",
+    "anvil/querz.r.0.0.mca",
+];
+
 /// One imported file.
 pub struct Region {
     /// Its path in the corpus, such as `anvil/querz.r.0.0.mca`.

@@ -3,11 +3,20 @@
 use alloc::vec;
 use alloc::vec::Vec;
 
-use super::{DecodeError, Encoding};
+use super::Encoding;
 use crate::{CHUNK_CELLS, Dense, Indices, Width};
 
 pub fn index_bits(entries: usize) -> usize {
     [1, 2, 3, 4, 8].into_iter().find(|bits| entries <= 1 << bits).unwrap_or(16)
+}
+
+pub fn indices_len(entries: usize) -> usize {
+    CHUNK_CELLS / 8 * index_bits(entries)
+}
+
+pub fn len(voxels: &Dense) -> usize {
+    let palette = voxels.palette();
+    5 + palette.len() * Width::of(palette[palette.len() - 1]).bytes() + indices_len(palette.len())
 }
 
 pub fn encode(voxels: &Dense) -> Vec<u8> {
@@ -31,15 +40,15 @@ pub fn pack(voxels: &Dense, out: &mut Vec<u8>) {
     }
 }
 
-pub fn unpack(bytes: &[u8], entries: usize) -> Result<Indices, DecodeError> {
+pub fn unpack(bytes: &[u8], entries: usize) -> Option<Indices> {
     let bits = index_bits(entries);
     if bytes.len() != CHUNK_CELLS / 8 * bits {
-        return Err(DecodeError::Damaged);
+        return None;
     }
     if bits == 16 {
         let mut cells = Indices::zeroed();
         cells.iter_mut().zip(bytes.as_chunks().0).for_each(|(to, &b)| *to = u16::from_le_bytes(b));
-        return Ok(Indices::Wide(cells));
+        return Some(Indices::Wide(cells));
     }
     let mut cells = Indices::zeroed();
     for (eight, bytes) in cells.chunks_mut(8).zip(bytes.chunks(bits)) {
@@ -48,5 +57,14 @@ pub fn unpack(bytes: &[u8], entries: usize) -> Result<Indices, DecodeError> {
             *index = (word >> (at * bits) & ((1 << bits) - 1)) as u8;
         }
     }
-    Ok(Indices::Narrow(cells))
+    Some(Indices::Narrow(cells))
+}
+
+pub fn unpack_row(bytes: &[u8], bits: usize, row: &mut [u8]) {
+    for (eight, bytes) in row.chunks_mut(8).zip(bytes.chunks(bits)) {
+        let word = bytes.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte));
+        for (at, index) in eight.iter_mut().enumerate() {
+            *index = (word >> (at * bits) & ((1 << bits) - 1)) as u8;
+        }
+    }
 }
