@@ -106,8 +106,8 @@ impl Model {
             window.load(around, edges);
             below_north = *below;
             let row = &mut self.rows[z];
-            if !C::READS {
-                *row = truth[z];
+            if let Some(truth) = truth.get(z).filter(|_| !C::READS) {
+                *row = *truth;
             }
             self.learnt.row(coder, &window, edges, border, row)?;
         }
