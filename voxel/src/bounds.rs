@@ -83,6 +83,38 @@ impl<P: Point> Bounds<P> {
         Self::new(self.min.zip(by, i64::saturating_add), self.max.zip(by, i64::saturating_add))
     }
 
+    /// The same box, as seen from `origin`.
+    #[inline]
+    pub fn relative_to(self, origin: P) -> Self {
+        let moved = |corner: P| corner.zip(origin, i64::saturating_sub);
+        Self::new(moved(self.min), moved(self.max))
+    }
+
+    /// The same box, with each face moved outwards by `margin`.
+    #[inline]
+    pub fn grown(self, margin: i64) -> Self {
+        let margin = P::from([margin; 3]);
+        Self::new(
+            self.min.zip(margin, i64::saturating_sub),
+            self.max.zip(margin, i64::saturating_add),
+        )
+    }
+
+    /// Up to six disjoint boxes that together hold the points which aren't in `hole`.
+    pub fn around(self, hole: Self) -> impl Iterator<Item = Self> + Clone {
+        let hole = self.intersection(hole).unwrap_or(Self::new(self.max, self.max));
+        let [mut min, mut max]: [[i64; 3]; 2] = [self.min.into(), self.max.into()];
+        let [low, high]: [[i64; 3]; 2] = [hole.min.into(), hole.max.into()];
+        let slabs = [2, 1, 0].map(|axis| {
+            let (mut below, mut above) = (max, min);
+            (below[axis], above[axis]) = (low[axis], high[axis]);
+            let slabs = [Self::new(min.into(), below.into()), Self::new(above.into(), max.into())];
+            (min[axis], max[axis]) = (low[axis], high[axis]);
+            slabs
+        });
+        slabs.into_iter().flatten().filter(|slab| !slab.is_empty())
+    }
+
     /// Every point: x fastest, then y, then z.
     pub fn iter(self) -> impl Iterator<Item = P> + Clone {
         let [x0, y0, z0] = self.min.into();
@@ -96,6 +128,12 @@ impl<P: Point> Bounds<P> {
 impl VoxelBox {
     /// Every voxel that a world can hold.
     pub const WORLD: Self = Self::new(Pos::splat(-WORLD_LIMIT), Pos::splat(WORLD_LIMIT + 1));
+
+    /// The voxels of an array of this size that starts at the origin.
+    #[inline]
+    pub fn of_size(size: [usize; 3]) -> Self {
+        Self::new(Pos::default(), Pos::from_indices(size))
+    }
 
     /// The chunks that this box touches.
     #[inline]

@@ -2,6 +2,8 @@
 //!
 //! A clone shares the base, and a shared base never changes, so derived forms never go stale.
 
+mod walk;
+
 use alloc::borrow::Cow;
 use alloc::boxed::Box;
 use alloc::sync::Arc;
@@ -10,7 +12,7 @@ use alloc::vec::Vec;
 use once_cell::race::OnceBox;
 
 use crate::codec::{self, DecodeError};
-use crate::{Cell, CellBox, Dense, Value};
+use crate::{Cell, CellBox, Dense, Octree, Value, Width};
 
 /// Past this many pending edits, copying them for each version costs more than one dense copy.
 const MAX_PENDING: usize = 128;
@@ -30,6 +32,8 @@ pub enum Form {
     Packet,
     /// Unpacked, for edits.
     Dense,
+    /// A contiguous octree, for queries.
+    Octree,
 }
 
 #[derive(Clone, Debug)]
@@ -38,11 +42,12 @@ enum Base {
     Mixed(Arc<Forms>),
 }
 
-/// The same voxels in each form. At least one is present.
+/// The same voxels in each form. The packet or the dense form is present.
 #[derive(Debug, Default)]
 struct Forms {
     packet: OnceBox<Box<[u8]>>,
     dense: OnceBox<Dense>,
+    octree: OnceBox<Octree>,
 }
 
 impl Channel {
@@ -88,7 +93,7 @@ impl Channel {
         match (self.pending_slot(cell), &self.base) {
             (Ok(slot), _) => Ok(Value::from_le_bytes(self.pending[slot].1)),
             (_, Base::Uniform(value)) => Ok(*value),
-            (_, Base::Mixed(forms)) => Ok(forms.dense()?.get(cell)),
+            (_, Base::Mixed(forms)) => forms.get(cell),
         }
     }
 
@@ -125,7 +130,7 @@ impl Channel {
         let mut count = match &self.base {
             Base::Uniform(base) => usize::from(*base != value) * area.volume(),
             Base::Mixed(forms) if forms.lacks(value)? => area.volume(),
-            Base::Mixed(forms) => area.volume() - forms.dense()?.count(area, value),
+            Base::Mixed(forms) => area.volume() - forms.dense()?.count_equal(area, value),
         };
         for (cell, pending) in self.pending().filter(|(cell, _)| area.contains(*cell)) {
             count += usize::from(pending != value);
@@ -138,10 +143,7 @@ impl Channel {
     pub fn to_dense(&self) -> Result<Dense, DecodeError> {
         let mut dense = match &self.base {
             Base::Uniform(value) => Dense::uniform(*value),
-            Base::Mixed(forms) => match forms.dense.get() {
-                Some(dense) => dense.clone(),
-                None => codec::decode(forms.packet())?,
-            },
+            Base::Mixed(forms) => forms.unpacked()?.into_owned(),
         };
         self.pending().for_each(|(cell, value)| dense.set(cell, value));
         Ok(dense)
@@ -153,6 +155,15 @@ impl Channel {
             Base::Uniform(value) => codec::encode_uniform(*value).into(),
             Base::Mixed(forms) => forms.packet().into(),
         }
+    }
+
+    /// The base as an octree of the narrowest width that holds it: built once, on first use.
+    /// [`Channel::pending`] goes on top of it.
+    pub fn octree(&self) -> Result<Cow<'_, Octree>, DecodeError> {
+        Ok(match &self.base {
+            Base::Uniform(value) => Cow::Owned(narrowest_octree(&Dense::uniform(*value))),
+            Base::Mixed(forms) => Cow::Borrowed(forms.octree()?),
+        })
     }
 
     /// The edits that the base doesn't have, in cell order.
@@ -167,6 +178,7 @@ impl Channel {
             (Base::Uniform(_), _) => true,
             (Base::Mixed(forms), Form::Packet) => forms.packet.get().is_some(),
             (Base::Mixed(forms), Form::Dense) => forms.dense.get().is_some(),
+            (Base::Mixed(forms), Form::Octree) => forms.octree.get().is_some(),
         }
     }
 
@@ -176,6 +188,7 @@ impl Channel {
             (Base::Uniform(_), _) => {}
             (Base::Mixed(forms), Form::Packet) => _ = forms.packet(),
             (Base::Mixed(forms), Form::Dense) => _ = forms.dense()?,
+            (Base::Mixed(forms), Form::Octree) => _ = forms.octree()?,
         }
         Ok(())
     }
@@ -208,7 +221,8 @@ impl Channel {
         let Base::Mixed(forms) = &self.base else { return pending };
         let packet = forms.packet.get().map_or(0, |packet| size_of_val(packet) + packet.len());
         let dense = forms.dense.get().map_or(0, |dense| size_of_val(dense) + dense.heap_bytes());
-        pending + size_of::<Forms>() + packet + dense
+        let octree = forms.octree.get().map_or(0, |tree| size_of_val(tree) + tree.as_bytes().len());
+        pending + size_of::<Forms>() + packet + dense + octree
     }
 
     fn mixed(forms: Forms) -> Self {
@@ -239,7 +253,29 @@ impl Forms {
 
     #[inline]
     fn dense(&self) -> Result<&Dense, DecodeError> {
-        self.dense.get_or_try_init(|| codec::decode(self.packet()).map(Box::new))
+        self.dense.get_or_try_init(|| Ok(Box::new(self.unpacked()?.into_owned())))
+    }
+
+    #[inline]
+    fn octree(&self) -> Result<&Octree, DecodeError> {
+        self.octree.get_or_try_init(|| Ok(Box::new(narrowest_octree(&*self.unpacked()?))))
+    }
+
+    /// The dense voxels from the cheapest form at hand, without keeping them.
+    fn unpacked(&self) -> Result<Cow<'_, Dense>, DecodeError> {
+        Ok(match (self.dense.get(), self.octree.get()) {
+            (Some(dense), _) => Cow::Borrowed(dense),
+            (None, Some(octree)) => Cow::Owned(octree.to_dense()),
+            (None, None) => Cow::Owned(codec::decode(self.packet())?),
+        })
+    }
+
+    #[inline]
+    fn get(&self, cell: Cell) -> Result<Value, DecodeError> {
+        Ok(match (self.dense.get(), self.octree.get()) {
+            (None, Some(octree)) => octree.get(cell.to_array()).unwrap_or_default(),
+            _ => self.dense()?.get(cell),
+        })
     }
 
     /// Whether the palette alone shows that no cell holds `value`.
@@ -249,4 +285,9 @@ impl Forms {
             None => !codec::palette(self.packet())?.contains(&value),
         })
     }
+}
+
+fn narrowest_octree(dense: &Dense) -> Octree {
+    let width = Width::of(dense.palette().iter().fold(0, |bits, value| bits | value));
+    Octree::from_dense(dense, width).expect("the width holds every value")
 }

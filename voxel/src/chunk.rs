@@ -3,7 +3,7 @@
 use alloc::boxed::Box;
 
 use crate::codec::DecodeError;
-use crate::{Channel, Effect, Form};
+use crate::{Channel, Effect, Form, Voxels, Walk};
 
 /// The voxels of one 32³ chunk on every channel. A clone shares each channel's base.
 #[derive(Clone, Debug)]
@@ -81,5 +81,14 @@ impl Chunk {
     /// Bytes held on the heap, shared bases included.
     pub fn heap_bytes(&self) -> usize {
         size_of_val(self.channels()) + self.channels.iter().map(Channel::heap_bytes).sum::<usize>()
+    }
+}
+
+/// Queries see the first channel. For another, query one of [`Chunk::channels`].
+impl Voxels for Chunk {
+    type Error = DecodeError;
+
+    fn walk(&self, walk: &mut Walk<'_>) -> Result<(), DecodeError> {
+        self.channels.first().map_or(Ok(()), |channel| channel.walk(walk))
     }
 }

@@ -3,6 +3,8 @@
 //! Every index is inside the palette. The palette may be in any order and hold unused or repeated
 //! values, until [`Dense::normalise`] tidies it.
 
+mod walk;
+
 use alloc::boxed::Box;
 use alloc::vec;
 use alloc::vec::Vec;
@@ -143,7 +145,7 @@ impl Dense {
     }
 
     /// How many cells of a box hold `value`.
-    pub fn count(&self, area: CellBox, value: Value) -> usize {
+    pub fn count_equal(&self, area: CellBox, value: Value) -> usize {
         let mut matching = (0..=u16::MAX).zip(&self.palette).filter(|(_, known)| **known == value);
         let mut count = 0;
         with_indices!(&self.indices, cells => match (matching.next(), matching.next()) {
@@ -164,7 +166,7 @@ impl Dense {
     /// How many cells hold different values in the two.
     pub fn count_differences(&self, other: &Self) -> usize {
         if let [only] = self.palette[..] {
-            return CHUNK_CELLS - other.count(CellBox::ALL, only);
+            return CHUNK_CELLS - other.count_equal(CellBox::ALL, only);
         }
         with_indices!(&self.indices, ours => with_indices!(&other.indices, theirs => {
             let ours = ours.iter().map(|&index| self.palette[usize::from(index)]);

@@ -14,6 +14,7 @@ extern crate alloc;
 #[cfg(any(feature = "std", test))]
 extern crate std;
 
+mod array;
 mod bounds;
 mod cell;
 #[cfg(target_has_atomic = "ptr")]
@@ -24,11 +25,14 @@ pub mod codec;
 mod dense;
 mod effect;
 mod material;
+mod octree;
 mod outer;
 mod pos;
+mod query;
 mod value;
 pub mod varint;
 
+pub use array::{Array, Layout};
 pub use bounds::{Bounds, ChunkBox, VoxelBox};
 pub use cell::{CHUNK_CELLS, CHUNK_SHIFT, CHUNK_SIDE, Cell, CellBox};
 #[cfg(target_has_atomic = "ptr")]
@@ -38,6 +42,10 @@ pub use chunk::{ApplyError, Chunk};
 pub use dense::{Dense, Indices};
 pub use effect::{Delta, Effect};
 pub use material::{AIR, Class, Material, MaterialId};
+pub use octree::{MAX_OCTREE_DEPTH, Octree, OctreeError, OctreeView};
 pub use outer::{OuterNode, OuterNodes, OuterTree};
 pub use pos::{ChunkPos, ParseError, Point, Pos, WORLD_LIMIT};
+pub use query::{
+    Filter, Hit, Hits, MAX_RAY_REACH, QueryError, Ray, RayError, RayHit, Voxels, Walk,
+};
 pub use value::{Value, Width};

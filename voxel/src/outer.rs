@@ -111,7 +111,7 @@ impl<T: Clone + Eq, S: OuterNodes<T>> OuterTree<T, S> {
     fn visit_slot<'a, B>(
         &'a self,
         slot: &'a Slot<T>,
-        mut area: Span,
+        area: Span,
         visit: &mut impl FnMut(ChunkBox, Option<&'a T>) -> ControlFlow<B>,
     ) -> ControlFlow<B> {
         let node = match slot {
@@ -121,17 +121,9 @@ impl<T: Clone + Eq, S: OuterNodes<T>> OuterTree<T, S> {
         let Some(inside) = area.within(node.cube) else {
             return visit(area.chunks(), node.around.as_ref());
         };
-        for axis in (0..3).rev() {
-            let (mut below, mut above) = (area, area);
-            if area.first[axis] < inside.first[axis] {
-                below.last[axis] = inside.first[axis] - 1;
-                visit(below.chunks(), node.around.as_ref())?;
-            }
-            if area.last[axis] > inside.last[axis] {
-                above.first[axis] = inside.last[axis] + 1;
-                visit(above.chunks(), node.around.as_ref())?;
-            }
-            (area.first[axis], area.last[axis]) = (inside.first[axis], inside.last[axis]);
+        if inside != area {
+            let mut skipped = area.chunks().around(inside.chunks());
+            skipped.try_for_each(|slab| visit(slab, node.around.as_ref()))?;
         }
         for (octant, _, part) in inside.split(node.cube) {
             self.visit_slot(&node.children[octant], part, visit)?;

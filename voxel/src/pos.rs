@@ -147,6 +147,18 @@ impl Pos {
     pub const fn cell(self) -> Cell {
         Cell::new(self.x as usize, self.y as usize, self.z as usize)
     }
+
+    /// The position of an array's cell, if the array starts at the origin.
+    #[inline]
+    pub fn from_indices(at: [usize; 3]) -> Self {
+        at.map(|axis| axis as i64).into()
+    }
+
+    /// The coordinates as array indices, unless one is negative or too large.
+    #[inline]
+    pub fn to_indices(self) -> Option<[usize; 3]> {
+        Some([self.x.try_into().ok()?, self.y.try_into().ok()?, self.z.try_into().ok()?])
+    }
 }
 
 impl ChunkPos {
@@ -159,7 +171,7 @@ impl ChunkPos {
     /// The position of one of this chunk's voxels.
     #[inline]
     pub fn voxel(self, cell: Cell) -> Pos {
-        self.origin() + Pos::from(cell.to_array().map(|axis| axis as i64))
+        self.origin() + Pos::from_indices(cell.to_array())
     }
 
     /// All of this chunk's voxels.

@@ -1,4 +1,7 @@
 //! Checks every structure against a plain array, with seeded random input.
 
+mod octree;
+mod oracle;
 mod outer;
+mod queries;
 mod random;

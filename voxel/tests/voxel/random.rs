@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use voxhold_voxel::{Bounds, Point};
+use voxhold_voxel::{Array, Bounds, Filter, Layout, Point, Value, VoxelBox, Width};
 
 /// SplitMix64.
 pub struct Random(pub u64);
@@ -47,5 +47,41 @@ impl Random {
 
     pub fn area<P: Point>(&mut self, inside: Bounds<P>) -> Bounds<P> {
         Bounds::at(self.point(inside)).hull(Bounds::at(self.point(inside)))
+    }
+
+    /// A filter that matches some of `values`.
+    pub fn filter(&mut self, values: &[Value]) -> Filter {
+        let (value, mask) = (self.pick(values), self.pick(&[1, 6, u128::MAX]));
+        self.pick(&[
+            Filter::Any,
+            Filter::NonZero,
+            Filter::Equal(value),
+            Filter::NotEqual(value),
+            Filter::Masked { mask, value },
+        ])
+    }
+
+    /// Zero and up to `most` other values that fit `width`.
+    pub fn values(&mut self, most: usize, width: Width) -> Vec<Value> {
+        let wide =
+            |random: &mut Self| Value::from(random.next()) << 64 | Value::from(random.next());
+        (0..=most).map(|at| if at == 0 { 0 } else { wide(self) & width.max_value() }).collect()
+    }
+
+    /// Something like terrain: large boxes, specks, and sometimes a patch of noise.
+    pub fn scene(&mut self, size: [usize; 3], values: &[Value]) -> Array<Value> {
+        let mut scene = Array::filled(size, Layout::XFastest, 0).unwrap();
+        let all = scene.bounds();
+        for _ in 0..self.below(6) {
+            scene.fill(self.area(all), self.pick(values));
+        }
+        for _ in 0..self.pick(&[0, 1, 30, 600]) {
+            scene.fill(VoxelBox::at(self.point(all)), self.pick(values));
+        }
+        let patch = self.area(all);
+        for at in self.pick(&[VoxelBox::default(), VoxelBox::default(), patch, patch, all]).iter() {
+            scene.fill(VoxelBox::at(at), self.pick(values));
+        }
+        scene
     }
 }
