@@ -171,6 +171,19 @@ impl Channel {
         self.pending.iter().map(|&(cell, value)| (cell, Value::from_le_bytes(value)))
     }
 
+    /// Every value that a cell holds, and perhaps others, found without decoding the voxels.
+    pub fn values(&self) -> Result<Vec<Value>, DecodeError> {
+        let mut values = match &self.base {
+            Base::Uniform(value) => alloc::vec![*value],
+            Base::Mixed(forms) => match forms.dense.get() {
+                Some(dense) => dense.palette().to_vec(),
+                None => codec::palette(forms.packet())?,
+            },
+        };
+        values.extend(self.pending().map(|(_, value)| value));
+        Ok(values)
+    }
+
     /// Whether using `form` costs no encoding or decoding.
     #[inline]
     pub fn has(&self, form: Form) -> bool {
@@ -240,6 +253,13 @@ impl Channel {
         change(&mut dense);
         *self = Self::from_dense(dense);
         Ok(())
+    }
+}
+
+/// Hashes the packet and the pending edits, so the same voxels held another way hash differently.
+impl core::hash::Hash for Channel {
+    fn hash<H: core::hash::Hasher>(&self, state: &mut H) {
+        (self.packet(), &self.pending).hash(state);
     }
 }
 

@@ -22,7 +22,7 @@ pub struct Dense {
 }
 
 /// A chunk's palette indices, in [`Cell`] order.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq)]
 pub enum Indices {
     /// For a palette of up to 256 entries.
     Narrow(Box<[u8; CHUNK_CELLS]>),
@@ -266,14 +266,6 @@ impl PartialEq for Dense {
 }
 
 impl Eq for Dense {}
-
-impl core::hash::Hash for Dense {
-    fn hash<H: core::hash::Hasher>(&self, state: &mut H) {
-        let mut tidy = self.clone();
-        tidy.normalise();
-        (tidy.palette, tidy.indices).hash(state);
-    }
-}
 
 impl core::fmt::Debug for Dense {
     fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {

@@ -2,6 +2,9 @@
 
 use std::time::Duration;
 
+use crate::Error;
+use crate::error::Limit;
+
 /// Operations in one edit.
 pub const EDIT_OPS: usize = 1 << 16;
 /// Voxels that one edit's operations cover, overlaps counted each time: a cube of 512.
@@ -24,3 +27,12 @@ pub const NAME_BYTES: usize = 64;
 
 /// Bytes of replaced chunks that are kept for one consistent read before it is given up.
 pub const READER_BYTES: usize = 256 << 20;
+
+/// Refuses more than [`EDIT_OPS`] operations, for callers that would otherwise convert them first.
+pub fn check_op_count(count: usize) -> Result<(), Error> {
+    edit_limit("operations", EDIT_OPS as u64).check(count)
+}
+
+pub(crate) const fn edit_limit(unit: &'static str, limit: u64) -> Limit {
+    Limit { subject: "the edit", unit, limit, advice: "Split it into several edits" }
+}

@@ -23,6 +23,7 @@ pub(crate) struct Applied {
 enum Stop {
     Unexpected(Cell, Value),
     Damaged(DecodeError),
+    BadPacket(DecodeError),
 }
 
 /// One channel under an edit, and the record of what the edit does to it.
@@ -43,6 +44,7 @@ pub(crate) fn apply<'a>(
         let mut target = Target { index: op.channel(), channel, delta: &mut delta };
         changed += target.run(pos, op).map_err(|stop| match stop {
             Stop::Unexpected(cell, found) => Error::Conflict { at: pos.voxel(cell), found },
+            Stop::BadPacket(cause) => super::bad_packet(cause),
             Stop::Damaged(cause) => Error::in_chunk(pos)(cause),
         })? as u64;
     }
@@ -59,9 +61,10 @@ impl Target<'_> {
                 area.cells_in(pos).map_or(Ok(0), |area| self.fill(area, value, expect))
             }
             Op::Put { ref voxels, keep, .. } => {
+                let voxels = voxels.to_dense().map_err(Stop::BadPacket)?;
                 let before = self.channel.to_dense()?;
                 let after = keep.map(|keep| voxels.over(&before, keep));
-                self.rewrite(&before, after.as_ref().unwrap_or(voxels))
+                self.rewrite(&before, after.as_ref().unwrap_or(&voxels))
             }
         }
     }

@@ -3,8 +3,10 @@
 mod apply;
 mod plan;
 
-use voxhold_voxel::{ChunkPos, Dense, MaterialId, Pos, Value, VoxelBox};
+use voxhold_voxel::codec::DecodeError;
+use voxhold_voxel::{Channel, ChunkPos, MaterialId, Pos, Value, VoxelBox};
 
+use crate::Error;
 pub(crate) use apply::{Applied, apply};
 pub(crate) use plan::Plan;
 
@@ -28,7 +30,7 @@ pub enum Op {
     /// Writes `value` all over `area`. With `expect`, the edit is refused unless all of it holds that.
     Fill { channel: u8, area: VoxelBox, value: Value, expect: Option<Value> },
     /// Writes `voxels` over a whole chunk, but for the cells where they hold `keep`.
-    Put { channel: u8, chunk: ChunkPos, voxels: Dense, keep: Option<Value> },
+    Put { channel: u8, chunk: ChunkPos, voxels: Channel, keep: Option<Value> },
 }
 
 /// What a durable edit did.
@@ -78,15 +80,19 @@ impl Op {
     }
 
     /// The largest value that it names, which is the one that might not fit its channel.
-    fn largest_value(&self) -> Value {
-        match self {
+    fn largest_value(&self) -> Result<Value, Error> {
+        Ok(match self {
             Self::Set { value, expect, .. } | Self::Fill { value, expect, .. } => {
                 expect.unwrap_or(0).max(*value)
             }
             Self::Put { voxels, keep, .. } => {
-                let written = voxels.palette().iter().filter(|&&value| Some(value) != *keep);
-                written.copied().max().unwrap_or(0)
+                let values = voxels.values().map_err(bad_packet)?.into_iter();
+                values.filter(|&value| Some(value) != *keep).max().unwrap_or(0)
             }
-        }
+        })
     }
+}
+
+fn bad_packet(cause: DecodeError) -> Error {
+    Error::Invalid(format!("the voxels to put don't decode: {cause}"))
 }

@@ -6,13 +6,9 @@ use indexmap::IndexSet;
 use voxhold_voxel::ChunkPos;
 
 use crate::error::Limit;
+use crate::limits::edit_limit;
 use crate::{Edit, Error, World, limits};
 
-const fn edit_limit(unit: &'static str, limit: u64) -> Limit {
-    Limit { subject: "the edit", unit, limit, advice: "Split it into several edits" }
-}
-
-const OPS: Limit = edit_limit("operations", limits::EDIT_OPS as u64);
 const VOXELS: Limit = edit_limit("voxels", limits::EDIT_VOXELS);
 const CHUNKS: Limit = edit_limit("or more chunks to touch", limits::EDIT_CHUNKS as u64);
 const ID: Limit = Limit {
@@ -31,7 +27,7 @@ pub(crate) struct Plan {
 
 impl Plan {
     pub fn new(world: &World, edit: &Edit) -> Result<Self, Error> {
-        OPS.check(edit.ops.len())?;
+        limits::check_op_count(edit.ops.len())?;
         if let Some(id) = &edit.id {
             ID.check(id.len())?;
             if id.is_empty() {
@@ -41,7 +37,7 @@ impl Plan {
         let materials = world.material_count();
         let mut voxels = 0u128;
         for op in &edit.ops {
-            let (channel, value) = (world.info.channel(op.channel())?, op.largest_value());
+            let (channel, value) = (world.info.channel(op.channel())?, op.largest_value()?);
             if op.channel() == 0 && value >= materials.into() {
                 return Err(Error::UnknownMaterialId(value));
             } else if value > channel.width.max_value() {

@@ -1,0 +1,120 @@
+//! The `voxhold` command: results on standard output, and progress and logs on standard error.
+
+mod attach;
+mod import;
+mod remote;
+mod serve;
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Args, Parser, Subcommand};
+use serde::Serialize;
+
+use crate::{Config, logging};
+
+/// An authoritative voxel world server.
+#[derive(Parser)]
+#[command(name = "voxhold", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    global: Global,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the server, creating the data folder and a world if there are none
+    Serve(serve::Serve),
+    /// Import a Minecraft region file, region folder or world folder
+    Import(import::Import),
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Options of every command")]
+struct Global {
+    /// The data folder [default: voxhold-data]
+    #[arg(long, global = true, value_name = "DIR")]
+    data: Option<PathBuf>,
+    /// A TOML file of settings
+    #[arg(long, global = true, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Print results as JSON
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+/// What every command works with.
+struct Context {
+    config: Config,
+    json: bool,
+}
+
+/// Runs the command that the process was started with.
+pub fn main() -> ExitCode {
+    match run(Cli::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        // Whoever reads the output has seen enough, as `head` does.
+        Err(error) if error.is::<OutputClosed>() => ExitCode::SUCCESS,
+        Err(error) => {
+            note(format_args!("error: {error:#}"));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(Cli { command, global }: Cli) -> anyhow::Result<()> {
+    let mut config = Config::load(global.config.as_deref())?;
+    if let Some(folder) = global.data {
+        config.store.folder = folder;
+    }
+    logging::install(&config.log);
+    let context = Context { config, json: global.json };
+    match command {
+        Command::Serve(serve) => serve.run(context),
+        Command::Import(import) => import.run(&context),
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("standard output is closed")]
+struct OutputClosed;
+
+impl Context {
+    /// Prints one result, as a line of JSON or as `text`.
+    fn print(&self, json: &impl Serialize, text: impl std::fmt::Display) -> anyhow::Result<()> {
+        let line = if self.json { serde_json::to_string(json)? } else { text.to_string() };
+        writeln!(std::io::stdout(), "{line}").map_err(|error| match error.kind() {
+            std::io::ErrorKind::BrokenPipe => OutputClosed.into(),
+            _ => error.into(),
+        })
+    }
+}
+
+/// Tells the user something on standard error. If that is closed, there is nobody to tell.
+fn note(message: impl std::fmt::Display) {
+    let _ = writeln!(std::io::stderr(), "{message}");
+}
+
+/// Runs `task` to its end, without waiting for work that it left behind on other threads.
+fn block_on<T>(task: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
+    let runtime = tokio::runtime::Runtime::new()?;
+    let result = runtime.block_on(task);
+    runtime.shutdown_background();
+    result
+}
+
+/// Starts listening for SIGINT and SIGTERM. The future ends at the first of them.
+fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut interrupt, mut terminate) =
+        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}

@@ -1,0 +1,52 @@
+//! The command line's client for a running server's HTTP API.
+
+use std::time::Duration;
+
+use anyhow::Context;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use ureq::http::header;
+
+use crate::Endpoint;
+use crate::http::problem::Problem;
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+
+pub(super) struct Remote {
+    pub endpoint: Endpoint,
+    agent: ureq::Agent,
+}
+
+impl Remote {
+    pub fn new(endpoint: Endpoint) -> Self {
+        // The server is on this machine, and a proxy from the environment must not see its token.
+        let config = ureq::Agent::config_builder().proxy(None).max_redirects(0);
+        let config = config.http_status_as_error(false).timeout_connect(Some(CONNECT_TIMEOUT));
+        Self { endpoint, agent: config.build().into() }
+    }
+
+    pub fn is_alive(&self) -> bool {
+        let request = self.agent.get(format!("{}/healthz", self.endpoint.http));
+        let response = request.config().timeout_global(Some(CONNECT_TIMEOUT)).build().call();
+        response.is_ok_and(|response| response.status().is_success())
+    }
+
+    /// Posts JSON and reads the answer. A refusal is an error that holds the server's [`Problem`].
+    pub fn post<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        body: &impl Serialize,
+    ) -> anyhow::Result<T> {
+        let Endpoint { http, token, .. } = &self.endpoint;
+        let request = self.agent.post(format!("{http}{path}")).content_type("application/json");
+        let request = request.header(header::AUTHORIZATION, format!("Bearer {token}"));
+        let response = request.send(serde_json::to_vec(body)?);
+        let response = response.with_context(|| format!("lost the server at {http}"))?;
+        let is_success = response.status().is_success();
+        let body = std::io::BufReader::new(response.into_body().into_reader());
+        if is_success {
+            return Ok(serde_json::from_reader(body)?);
+        }
+        Err(serde_json::from_reader::<_, Problem>(body)?.into())
+    }
+}

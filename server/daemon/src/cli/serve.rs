@@ -1,0 +1,78 @@
+//! `voxhold serve`.
+
+use std::net::SocketAddr;
+
+use clap::Args;
+use clap::builder::PossibleValuesParser;
+use serde_json::json;
+use voxhold_terrain::parse_seed;
+use voxhold_world::{WorldSpec, Worlds};
+
+use super::{Context, block_on, stop_signal};
+use crate::{DEFAULT_WORLD, Server, config, endpoint, open_worlds};
+
+#[derive(Args)]
+pub(super) struct Serve {
+    /// The game port [default: 127.0.0.1:7433]
+    #[arg(long, value_name = "ADDR")]
+    listen: Option<SocketAddr>,
+    /// The HTTP API [default: 127.0.0.1:7480]
+    #[arg(long, value_name = "ADDR")]
+    http: Option<SocketAddr>,
+    /// The terrain of the world `main`, if it is new [default: normal]
+    #[arg(long, ignore_case = true, value_parser = PossibleValuesParser::new(voxhold_terrain::NAMES))]
+    generator: Option<String>,
+    /// Its seed, a number or any text [default: random]
+    #[arg(long, value_name = "TEXT", allow_negative_numbers = true)]
+    seed: Option<String>,
+}
+
+impl Serve {
+    pub fn run(self, mut context: Context) -> anyhow::Result<()> {
+        let config = &mut context.config;
+        config.game.listen = self.listen.unwrap_or(config.game.listen);
+        config.http.listen = self.http.unwrap_or(config.http.listen);
+        config.world.generator = self.generator.or(config.world.generator.take());
+        config.world.seed = self.seed.or(config.world.seed.take());
+        config.check()?;
+        block_on(serve(&context))
+    }
+}
+
+async fn serve(context: &Context) -> anyhow::Result<()> {
+    let (config, stop) = (&context.config, stop_signal()?);
+    let worlds = open_worlds(config)?;
+    // The ports are taken first, so that a start which fails on one leaves no world behind.
+    let server = Server::start(config, worlds.clone()).await?;
+    ensure_default_world(&worlds, &config.world)?;
+    server.announce()?;
+
+    let (http, file) = (&server.endpoint().http, endpoint::path(&config.store.folder));
+    tracing::info!(http, "ready");
+    let text = format!("Voxhold is ready. The admin token and invite are in {}", file.display());
+    // The server is of use even if nobody reads its output.
+    let _ = context
+        .print(&json!({ "ready": true, "http": http, "endpoint": file.to_string_lossy() }), text);
+
+    stop.await;
+    tracing::info!("stopping");
+    Ok(server.stop().await?)
+}
+
+fn ensure_default_world(worlds: &Worlds, wanted: &config::World) -> anyhow::Result<()> {
+    let (generator, seed) = (wanted.generator_name(), wanted.seed.as_deref().map(parse_seed));
+    if let Ok(world) = worlds.get(DEFAULT_WORLD) {
+        let info = world.info();
+        if generator.is_some_and(|name| name != info.generator)
+            || seed.is_some_and(|seed| seed != info.seed)
+        {
+            let (generator, seed) = (&info.generator, info.seed);
+            tracing::warn!(generator, seed, "the world `main` exists, and keeps its own terrain");
+        }
+        return Ok(());
+    }
+    let generator = generator.as_deref().unwrap_or(voxhold_terrain::NAMES[0]);
+    let world = worlds.create(WorldSpec { seed, ..WorldSpec::new(DEFAULT_WORLD, generator) })?;
+    tracing::info!(generator, seed = world.info().seed, "created the world `main`");
+    Ok(())
+}

@@ -1,0 +1,173 @@
+//! Settings: defaults, then a TOML file, then `VOXHOLD__SECTION__KEY`. Flags go on top of these.
+
+use std::net::{Ipv4Addr, SocketAddr};
+use std::path::{Path, PathBuf};
+
+use bytesize::ByteSize;
+use config::{Environment, File, FileFormat};
+use serde::{Deserialize, Deserializer};
+
+use crate::Error;
+
+/// Every setting.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[allow(missing_docs, reason = "each field is the section of its name")]
+pub struct Config {
+    pub game: Game,
+    pub http: Http,
+    pub store: Store,
+    pub world: World,
+    pub log: Log,
+}
+
+/// The port that game clients use.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Game {
+    /// Port 0 picks a free one.
+    pub listen: SocketAddr,
+}
+
+/// The HTTP API.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Http {
+    /// Port 0 picks a free one.
+    pub listen: SocketAddr,
+    /// Allows an address beyond loopback, where tokens cross the network unencrypted.
+    pub allow_plain_remote: bool,
+}
+
+/// Where worlds are kept.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Store {
+    /// The data folder.
+    pub folder: PathBuf,
+    /// The memory that the chunks of all worlds may take.
+    pub residency: ByteSize,
+}
+
+/// How the default world is made, if it doesn't exist yet.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct World {
+    /// `normal` if unset.
+    pub generator: Option<String>,
+    /// A number or any text. Random if unset.
+    pub seed: Option<String>,
+}
+
+/// What goes to standard error.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Log {
+    /// `text` or `json`.
+    #[serde(deserialize_with = "parsed")]
+    pub format: LogFormat,
+    /// `off`, `error`, `warn`, `info`, `debug` or `trace`.
+    #[serde(deserialize_with = "parsed")]
+    pub level: tracing::level_filters::LevelFilter,
+}
+
+/// How log lines are written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LogFormat {
+    /// For people.
+    Text,
+    /// One object a line.
+    Json,
+}
+
+impl Config {
+    /// The defaults, under `file` if there is one, under the environment.
+    pub fn load(file: Option<&Path>) -> Result<Self, Error> {
+        let mut builder = config::Config::builder();
+        if let Some(path) = file {
+            let text = std::fs::read_to_string(path).map_err(Error::at(path))?;
+            builder = builder.add_source(File::from_str(&text, FileFormat::Toml));
+        }
+        let environment = Environment::with_prefix("VOXHOLD").separator("__");
+        let config = builder.add_source(environment).build().and_then(|all| all.try_deserialize());
+        config.map_err(|error| Error::Config(error.to_string().trim_end().into()))
+    }
+
+    /// The same settings, with both listeners on ports of loopback that the system picks.
+    pub fn on_free_ports(mut self) -> Self {
+        (self.game.listen, self.http.listen) = (loopback(0), loopback(0));
+        self
+    }
+
+    /// Refuses settings that can't work or aren't safe, before anything is opened.
+    pub fn check(&self) -> Result<(), Error> {
+        if !self.http.listen.ip().is_loopback() && !self.http.allow_plain_remote {
+            return Err(Error::Config(format!(
+                "HTTP on {} would carry tokens over the network unencrypted. On a private network, \
+                 set http.allow_plain_remote = true",
+                self.http.listen
+            )));
+        }
+        if let Some(name) = self.world.generator_name() {
+            voxhold_terrain::built_in(&name, None, 0)
+                .map_err(|error| Error::Config(error.to_string()))?;
+        }
+        Ok(())
+    }
+}
+
+impl World {
+    /// The generator's name, as worlds spell it.
+    pub fn generator_name(&self) -> Option<String> {
+        self.generator.as_ref().map(|name| name.trim().to_lowercase())
+    }
+}
+
+impl Default for Game {
+    fn default() -> Self {
+        Self { listen: loopback(7433) }
+    }
+}
+
+impl Default for Http {
+    fn default() -> Self {
+        Self { listen: loopback(7480), allow_plain_remote: false }
+    }
+}
+
+impl Default for Store {
+    fn default() -> Self {
+        let residency = ByteSize(voxhold_world::Options::default().residency_bytes as u64);
+        Self { folder: "voxhold-data".into(), residency }
+    }
+}
+
+impl Default for Log {
+    fn default() -> Self {
+        Self { format: LogFormat::Text, level: tracing::level_filters::LevelFilter::INFO }
+    }
+}
+
+impl std::str::FromStr for LogFormat {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match &*text.to_lowercase() {
+            "text" => Ok(Self::Text),
+            "json" => Ok(Self::Json),
+            _ => Err("expected \"text\" or \"json\""),
+        }
+    }
+}
+
+fn loopback(port: u16) -> SocketAddr {
+    (Ipv4Addr::LOCALHOST, port).into()
+}
+
+fn parsed<'de, D, T>(deserializer: D) -> Result<T, D::Error>
+where
+    D: Deserializer<'de>,
+    T: std::str::FromStr<Err: std::fmt::Display>,
+{
+    String::deserialize(deserializer)?.trim().parse().map_err(serde::de::Error::custom)
+}

@@ -1,0 +1,91 @@
+//! Serves one channel of one chunk as bytes that caches can check.
+
+use axum::http::{HeaderMap, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use serde::Deserialize;
+use utoipa::{IntoParams, ToSchema};
+use voxhold_voxel::codec::{self, DecodeError};
+use voxhold_voxel::{Channel, ChunkPos, Form, Width};
+use voxhold_world::Error;
+
+use super::extract::{InWorld, Path, PointPath, Query, WorldPath};
+use super::problem::{Problem, Problems};
+use super::values::channel_index;
+use crate::server::blocking;
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub(super) struct ChunkQuery {
+    /// `compact` by default.
+    #[serde(default)]
+    #[param(inline)]
+    encoding: Encoding,
+    /// `block` by default.
+    channel: Option<String>,
+    /// The level of detail. 0, the default, is full detail and the only one.
+    #[serde(default)]
+    #[param(maximum = 0)]
+    lod: u8,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+enum Encoding {
+    /// The smallest packet.
+    #[default]
+    Compact,
+    /// A palette and fixed-width indices.
+    Packed,
+}
+
+/// One channel of one chunk. Its coordinates are those of its voxels divided by 32, rounded down.
+#[utoipa::path(get, path = "/v1/worlds/{world}/chunks/{x}/{y}/{z}", tag = "voxels",
+    operation_id = "get_chunk", params(WorldPath, PointPath, ChunkQuery), responses(
+    (status = OK, description = "The chunk's bytes.", content_type = "application/octet-stream",
+        headers(("ETag" = String), ("Voxhold-Version" = u64, description = "The chunk's version."))),
+    (status = NOT_MODIFIED, description = "`If-None-Match` names the present `ETag`."), Problems))]
+pub(super) async fn get(
+    InWorld(world): InWorld,
+    Path(path): Path<PointPath>,
+    Query(query): Query<ChunkQuery>,
+    headers: HeaderMap,
+) -> Result<Response, Problem> {
+    if query.lod != 0 {
+        return Err(Problem::invalid("the only level of detail is 0"));
+    }
+    let (pos, index): (ChunkPos, _) =
+        (path.point(), channel_index(&world, query.channel.as_deref())?);
+    blocking(move || {
+        let (info, chunk) = (world.info(), world.load(pos, Form::Packet)?);
+        let (version, encoding) = (chunk.version, query.encoding);
+        let tag = format!("\"{:x}-{:x}-{version}-{index}-{encoding:?}\"", info.id, info.epoch);
+        let is_current = is_among(&tag, &headers);
+        let caching = [
+            (header::ETAG, tag),
+            (header::CACHE_CONTROL, "private, no-cache".into()),
+            (header::HeaderName::from_static("voxhold-version"), version.to_string()),
+        ];
+        if is_current {
+            return Ok((StatusCode::NOT_MODIFIED, caching).into_response());
+        }
+        let bytes =
+            encode(&chunk.channels()[usize::from(index)], info.channel(index)?.width, encoding);
+        Ok((caching, bytes.map_err(Error::in_chunk(pos))?).into_response())
+    })
+    .await
+}
+
+fn encode(channel: &Channel, width: Width, encoding: Encoding) -> Result<Vec<u8>, DecodeError> {
+    let _ = width;
+    Ok(match encoding {
+        Encoding::Compact => channel.folded()?.packet().into_owned(),
+        Encoding::Packed => codec::encode_packed(&channel.to_dense()?),
+    })
+}
+
+/// Whether `If-None-Match` lists `tag`, by the weak comparison that RFC 9110 prescribes for it.
+fn is_among(tag: &str, headers: &HeaderMap) -> bool {
+    let lists = headers.get_all(header::IF_NONE_MATCH).iter().filter_map(|list| list.to_str().ok());
+    let mut tags = lists.flat_map(|list| list.split(',')).map(str::trim);
+    tags.any(|held| held == "*" || held.trim_start_matches("W/") == tag)
+}

@@ -1,0 +1,98 @@
+//! The HTTP API: thin handlers over the worlds, described by the OpenAPI document that they generate.
+
+mod chunks;
+pub(crate) mod edits;
+mod extract;
+mod health;
+mod listener;
+pub(crate) mod materials;
+pub(crate) mod problem;
+mod values;
+mod voxels;
+pub(crate) mod worlds;
+
+use std::sync::Arc;
+
+use axum::extract::{self as axum_extract, DefaultBodyLimit, MatchedPath, Request};
+use axum::http::{StatusCode, header};
+use axum::middleware::{Next, from_fn_with_state};
+use axum::response::Response;
+use axum::routing::get;
+use axum::{Json, Router};
+use utoipa::OpenApi;
+use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use crate::server::State;
+pub(crate) use listener::Listener;
+use problem::Problem;
+
+/// Holds the largest edit even when its JSON is indented.
+const BODY_BYTES: usize = 32 << 20;
+
+/// The handlers' way to the server.
+type App = axum_extract::State<Arc<State>>;
+
+#[derive(OpenApi)]
+#[openapi(
+    info(title = "Voxhold", description = "Reads, edits and runs voxel worlds."),
+    components(schemas(Problem)),
+    security(("token" = []))
+)]
+struct Api;
+
+fn router(state: Arc<State>) -> Router {
+    let guarded = OpenApiRouter::new()
+        .routes(routes!(health::metrics))
+        .routes(routes!(worlds::list, worlds::create))
+        .routes(routes!(worlds::inspect))
+        .routes(routes!(voxels::get))
+        .routes(routes!(edits::post))
+        .routes(routes!(chunks::get))
+        .routes(routes!(materials::list, materials::add));
+    let open = OpenApiRouter::with_openapi(Api::openapi())
+        .routes(routes!(health::live))
+        .routes(routes!(health::ready));
+    let (guarded, guarded_api) = guarded.split_for_parts();
+    let (open, mut api) = open.split_for_parts();
+    api.merge(guarded_api);
+    let scheme = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
+    api.components.get_or_insert_default().add_security_scheme("token", scheme);
+
+    guarded
+        .route("/openapi.json", get(Json(api)))
+        .route_layer(from_fn_with_state(state.clone(), authenticate))
+        .merge(open)
+        .fallback(async || {
+            Problem::new(StatusCode::NOT_FOUND, "not_found", "there is no such route")
+        })
+        .method_not_allowed_fallback(async || {
+            Problem::new(
+                StatusCode::METHOD_NOT_ALLOWED,
+                "invalid",
+                "this route doesn't take that method",
+            )
+        })
+        .layer(DefaultBodyLimit::max(BODY_BYTES))
+        .layer(from_fn_with_state(state.clone(), count))
+        .with_state(state)
+}
+
+async fn authenticate(state: App, mut request: Request, next: Next) -> Result<Response, Problem> {
+    let header = request.headers().get(header::AUTHORIZATION).and_then(|value| value.to_str().ok());
+    let token = header.and_then(|header| header.split_once(' '));
+    let token = token.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
+    let caller = token.and_then(|(_, token)| state.access.authenticate(token.trim()));
+    request.extensions_mut().insert(caller.ok_or_else(Problem::unauthorized)?);
+    Ok(next.run(request).await)
+}
+
+async fn count(state: App, route: Option<MatchedPath>, request: Request, next: Next) -> Response {
+    let response = next.run(request).await;
+    let (route, status) =
+        (route.as_ref().map_or("", MatchedPath::as_str), response.status().as_u16());
+    state.metrics.count_request(route, status);
+    tracing::debug!(route, status, "answered");
+    response
+}

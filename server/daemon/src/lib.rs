@@ -1,0 +1,39 @@
+//! The Voxhold server: listeners, access, settings and the command line, over [`voxhold_world`].
+//!
+//! ```
+//! use voxhold::{Config, Server};
+//! use voxhold_world::WorldSpec;
+//!
+//! # tokio::runtime::Runtime::new()?.block_on(async {
+//! # let folder = tempfile::tempdir()?;
+//! let mut config = Config::default().on_free_ports();
+//! config.store.folder = folder.path().into();
+//! let worlds = voxhold::open_worlds(&config)?;
+//! worlds.create(WorldSpec::new("main", "flat"))?;
+//!
+//! let server = Server::start(&config, worlds).await?;
+//! println!("the HTTP API is at {}", server.endpoint().http);
+//! server.stop().await?;
+//! # Ok::<(), Box<dyn std::error::Error>>(()) })?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod access;
+pub mod cli;
+pub mod config;
+mod endpoint;
+mod error;
+mod http;
+mod import;
+mod logging;
+mod metrics;
+mod secret;
+mod server;
+
+pub use config::Config;
+pub use endpoint::Endpoint;
+pub use error::Error;
+pub use server::{Server, open_worlds};
+
+/// The world that commands and invites mean when they name none.
+pub const DEFAULT_WORLD: &str = "main";

@@ -1,0 +1,5 @@
+//! The `voxhold` command.
+
+fn main() -> std::process::ExitCode {
+    voxhold::cli::main()
+}

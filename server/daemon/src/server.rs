@@ -1,0 +1,98 @@
+//! Starts and stops the listeners around a set of worlds.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
+use voxhold_store::SledStore;
+use voxhold_world::{Background, Options, Worlds};
+
+use crate::access::Access;
+use crate::endpoint::reachable;
+use crate::metrics::Metrics;
+use crate::{Config, Endpoint, Error, http};
+
+/// A running server.
+pub struct Server {
+    state: Arc<State>,
+    endpoint: Endpoint,
+    folder: PathBuf,
+    listeners: JoinSet<()>,
+    background: Background,
+}
+
+/// What every connection shares.
+pub(crate) struct State {
+    pub worlds: Arc<Worlds>,
+    pub access: Access,
+    pub metrics: Metrics,
+    /// Cancelled when the server begins to stop.
+    pub stopping: CancellationToken,
+}
+
+/// Locks the data folder that `config` names, creating it if need be, and opens its worlds.
+pub fn open_worlds(config: &Config) -> Result<Arc<Worlds>, Error> {
+    let store = SledStore::open(&config.store.folder).map_err(voxhold_world::Error::from)?;
+    // The lock is ours, so any endpoint is a dead server's.
+    Endpoint::remove(&config.store.folder)?;
+    let residency_bytes = config.store.residency.as_u64().try_into().unwrap_or(usize::MAX);
+    Ok(Worlds::open(Arc::new(store), Options { residency_bytes, ..Options::default() })?)
+}
+
+impl Server {
+    /// Serves `worlds`. The key and the admin token are kept in the data folder.
+    pub async fn start(config: &Config, worlds: Arc<Worlds>) -> Result<Self, Error> {
+        config.check()?;
+        let folder = config.store.folder.clone();
+        let http = http::Listener::bind(config.http.listen).await?;
+        let state = Arc::new(State {
+            access: Access::open(&folder)?,
+            metrics: Metrics::new(&worlds),
+            stopping: CancellationToken::new(),
+            worlds,
+        });
+        let endpoint = Endpoint {
+            http: format!("http://{}", reachable(http.address())),
+            token: state.access.admin_token().into(),
+        };
+
+        let background = Background::start(&state.worlds).map_err(Error::Thread)?;
+        let mut listeners = JoinSet::new();
+        listeners.spawn(http.run(state.clone()));
+        Ok(Self { state, endpoint, folder, listeners, background })
+    }
+
+    /// Where the server listens.
+    pub fn endpoint(&self) -> &Endpoint {
+        &self.endpoint
+    }
+
+    /// Writes `endpoint.json`, which tells scripts and other commands that the server is ready.
+    pub fn announce(&self) -> Result<(), Error> {
+        self.endpoint.write(&self.folder)
+    }
+
+    /// Answers the requests under way, closes the listeners and checkpoints the worlds.
+    pub async fn stop(self) -> Result<(), Error> {
+        let withdrawn = Endpoint::remove(&self.folder);
+        self.state.stopping.cancel();
+        self.listeners.join_all().await;
+        blocking(move || {
+            drop(self.background);
+            self.state.worlds.checkpoint()
+        })
+        .await?;
+        withdrawn
+    }
+}
+
+/// Runs work that may wait for the disk, or compute for long, off the network's threads.
+pub(crate) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    match tokio::task::spawn_blocking(work).await.map_err(|error| error.try_into_panic()) {
+        Ok(result) => result,
+        Err(Ok(panic)) => std::panic::resume_unwind(panic),
+        // The runtime is shutting down, and is about to drop this task too.
+        Err(Err(_)) => std::future::pending().await,
+    }
+}

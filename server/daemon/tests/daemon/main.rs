@@ -1,0 +1,4 @@
+//! The real binary, over real sockets on loopback.
+
+mod harness;
+mod http;
