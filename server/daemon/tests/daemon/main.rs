@@ -1,4 +1,6 @@
 //! The real binary, over real sockets on loopback.
 
+mod durability;
 mod harness;
 mod http;
+mod lifecycle;

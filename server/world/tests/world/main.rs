@@ -1,0 +1,7 @@
+//! Worlds on a store in memory and a fake clock.
+
+mod edits;
+mod faults;
+mod model;
+mod residency;
+mod rig;
