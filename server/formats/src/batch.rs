@@ -3,7 +3,8 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use voxhold_voxel::{ChunkPos, Dense, Material, MaterialId, Value, VoxelBox};
+use foldhash::HashMap;
+use voxhold_voxel::{AIR, ChunkPos, Dense, Material, MaterialId, Value, VoxelBox};
 
 use crate::Fault;
 
@@ -53,6 +54,8 @@ pub struct Report {
     pub entities: u64,
     /// Contents of chests, signs and the like, left out. The blocks themselves are imported.
     pub block_entities: u64,
+    /// A world's other dimensions, such as the Nether, left out.
+    pub dimensions: u64,
     /// Placed MagicaVoxel models imported.
     pub models: u64,
     /// Placed MagicaVoxel models left out because they, or their layers, are hidden.
@@ -70,6 +73,31 @@ pub struct Damage {
     pub column: Option<[i64; 2]>,
     /// What is wrong.
     pub cause: Fault,
+}
+
+impl Batch {
+    /// A batch with only those of `known` that the pieces' palettes name, and `air`.
+    pub(crate) fn new(known: &[Material], mut pieces: Vec<Piece>, report: Report) -> Self {
+        let mut materials = vec![known[0].clone()];
+        let mut ids = HashMap::from_iter([(AIR, AIR)]);
+        let mut renumber = |id: MaterialId| {
+            *ids.entry(id).or_insert_with(|| {
+                materials.push(known[id as usize].clone());
+                materials.len() as MaterialId - 1
+            })
+        };
+        for piece in &mut pieces {
+            match piece {
+                Piece::Fill { material, .. } => *material = renumber(*material),
+                Piece::Voxels { voxels, .. } => {
+                    for value in voxels.palette_mut().iter_mut().filter(|value| **value != KEEP) {
+                        *value = renumber(*value as MaterialId).into();
+                    }
+                }
+            }
+        }
+        Self { materials, pieces, report }
+    }
 }
 
 impl Piece {
@@ -107,6 +135,7 @@ impl Report {
         self.blockless_columns += other.blockless_columns;
         self.entities += other.entities;
         self.block_entities += other.block_entities;
+        self.dimensions += other.dimensions;
         self.models += other.models;
         self.hidden_models += other.hidden_models;
         self.damaged.extend(other.damaged);
@@ -130,6 +159,7 @@ impl fmt::Display for Report {
             (self.blockless_columns, "column without blocks", "columns without blocks"),
             (self.entities, "entity", "entities"),
             (self.block_entities, "block entity", "block entities"),
+            (self.dimensions, "other dimension", "other dimensions"),
             (self.hidden_models, "hidden model", "hidden models"),
             ((self.damaged.len() - whole_files) as u64, "damaged column", "damaged columns"),
             (whole_files as u64, "damaged file", "damaged files"),

@@ -11,8 +11,8 @@ use crate::{KEEP, Piece};
 
 const NARROW_ENTRIES: usize = 1 << u8::BITS;
 
-/// The chunks written so far. A voxel is written only once, unless the canvas has few materials:
-/// either keeps a chunk's palette within 16 bits.
+/// The chunks written so far. No voxel may be written twice, which keeps a chunk's palette within
+/// 16 bits.
 #[derive(Default)]
 pub struct Canvas {
     drafts: HashMap<ChunkPos, Draft>,
@@ -209,6 +209,13 @@ impl Grid {
             Indices::Narrow(cells) => cells.contains(&0),
             Indices::Wide(cells) => cells.contains(&0),
         };
+        if let Indices::Wide(cells) = &self.indices
+            && self.palette.len() <= NARROW_ENTRIES
+        {
+            let mut narrow = Indices::zeroed();
+            narrow.iter_mut().zip(cells.iter()).for_each(|(to, &index)| *to = index as u8);
+            self.indices = Indices::Narrow(narrow);
+        }
         if !keeps {
             self.palette[0] = self.palette[1];
         }

@@ -48,6 +48,12 @@ pub enum Fault {
     /// The bytes break a rule of their format.
     #[error("{0}")]
     Malformed(&'static str),
+    /// More of something than the limit.
+    #[error("it has more than {0} {1}; split it into smaller files")]
+    TooMany(u64, &'static str),
+    /// A lone region file with nothing sound in it. Has the first column, and what is wrong there.
+    #[error("none of its columns can be read; column {},{}: {}", .0[0], .0[1], .1)]
+    NoSoundColumn([i64; 2], Box<Fault>),
     /// Part of it would land beyond the world's edge.
     #[error("it would lie outside the world, which ends at ±{WORLD_LIMIT}")]
     OutsideWorld,

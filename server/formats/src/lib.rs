@@ -20,10 +20,16 @@ mod batch;
 mod blocks;
 mod canvas;
 mod error;
+mod export;
 pub mod limits;
 mod nbt;
+mod schematic;
 mod source;
+#[cfg(feature = "testing")]
+pub mod testing;
+mod vox;
 
 pub use batch::{Batch, Damage, KEEP, Piece, Report};
 pub use error::{Error, Fault};
+pub use export::{ExportError, Exported, Format, Refusal, export};
 pub use source::Source;

@@ -1,4 +1,4 @@
-//! Minecraft's NBT, read in place in one pass.
+//! Minecraft's NBT, read in place in one pass, and written.
 //!
 //! The NBT crates either need a nightly compiler, copy everything, or overflow the stack on deep
 //! nesting. This reader allocates nothing, checks every length against the bytes that are there,
@@ -52,6 +52,11 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// How many bytes are left.
+    pub fn remaining(self) -> usize {
+        self.0.len()
+    }
+
     /// A string's bytes.
     #[inline]
     pub fn string(&mut self) -> Result<&'a [u8], Fault> {
@@ -79,6 +84,14 @@ impl<'a> Reader<'a> {
     pub fn list(&mut self) -> Result<(u8, usize), Fault> {
         let [tag] = self.fixed()?;
         Ok((tag, self.length()?))
+    }
+
+    /// The number of compounds in a list of them, which come next.
+    pub fn compounds(&mut self) -> Result<usize, Fault> {
+        match self.list()? {
+            (tag::COMPOUND, count) | (_, count @ 0) => Ok(count),
+            _ => Err(Fault::Malformed("a list that should hold compounds holds something else")),
+        }
     }
 
     /// Passes over a list, and gives its length.
@@ -140,5 +153,54 @@ impl<'a> Reader<'a> {
     fn take(&mut self, length: usize) -> Result<&'a [u8], Fault> {
         let Some(bytes) = self.0.split_off(..length) else { return Err(Fault::Truncated) };
         Ok(bytes)
+    }
+}
+
+/// NBT in the making. The caller pairs each compound with an end, and keeps strings short ASCII.
+#[derive(Default)]
+pub struct Writer(pub Vec<u8>);
+
+impl Writer {
+    /// Starts a field, whose value comes next.
+    pub fn field(&mut self, tag: u8, name: &str) -> &mut Self {
+        self.raw(&[tag]).text(name)
+    }
+
+    /// Starts a compound, whose fields come next.
+    pub fn compound(&mut self, name: &str) -> &mut Self {
+        self.field(tag::COMPOUND, name)
+    }
+
+    /// Starts a list of compounds, each of which is its fields and an end.
+    pub fn compounds(&mut self, name: &str, count: usize) -> &mut Self {
+        self.field(tag::LIST, name).raw(&[tag::COMPOUND]).length(count)
+    }
+
+    /// Ends a compound.
+    pub fn end(&mut self) -> &mut Self {
+        self.raw(&[tag::END])
+    }
+
+    pub fn int(&mut self, name: &str, value: i32) -> &mut Self {
+        self.field(tag::INT, name).raw(&value.to_be_bytes())
+    }
+
+    pub fn bytes(&mut self, name: &str, bytes: &[u8]) -> &mut Self {
+        self.field(tag::BYTES, name).length(bytes.len()).raw(bytes)
+    }
+
+    /// A string's value.
+    pub fn text(&mut self, text: &str) -> &mut Self {
+        self.raw(&(text.len() as u16).to_be_bytes()).raw(text.as_bytes())
+    }
+
+    /// The length of an array or list.
+    pub fn length(&mut self, length: usize) -> &mut Self {
+        self.raw(&(length as u32).to_be_bytes())
+    }
+
+    pub fn raw(&mut self, bytes: &[u8]) -> &mut Self {
+        self.0.extend_from_slice(bytes);
+        self
     }
 }

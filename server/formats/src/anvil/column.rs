@@ -10,8 +10,8 @@ use crate::nbt::{Reader, tag};
 /// What one slot of a region file holds.
 pub enum Record<'a> {
     Absent,
-    /// A record of an `entities` or `poi` file.
-    Blockless,
+    /// A record of an `entities` or `poi` file, and how many entities it has.
+    Blockless(u64),
     Unfinished,
     Finished(Column<'a>),
 }
@@ -58,7 +58,7 @@ pub fn parse(nbt: &[u8]) -> Result<Record<'_>, Fault> {
     column.position = match (x, z) {
         _ if unfinished => return Ok(Record::Unfinished),
         (Some(x), Some(z)) => [x, z],
-        (None, None) if blockless => return Ok(Record::Blockless),
+        (None, None) if blockless => return Ok(Record::Blockless(column.entities)),
         _ => return Err(Fault::Malformed("it has no coordinates")),
     };
     column.sections.sort_by_key(|section| section.y);
@@ -127,11 +127,7 @@ impl<'a> Fields<'a> {
     }
 
     fn read_sections(&mut self, nbt: &mut Reader<'a>) -> Result<(), Fault> {
-        let (tag, count) = nbt.list()?;
-        if count > 0 && tag != tag::COMPOUND {
-            return Err(Fault::Malformed("its list of sections holds something else"));
-        }
-        for _ in 0..count {
+        for _ in 0..nbt.compounds()? {
             let mut section = RawSection::default();
             let y = section.read(nbt, true)?;
             // The others hold only light.
@@ -164,7 +160,8 @@ impl<'a> RawSection<'a> {
     }
 
     fn has_blocks(&self) -> bool {
-        !(self.palette.is_empty() && self.words.is_empty() && self.numeric.ids.is_empty())
+        let states = Reader::new(self.palette).list().map_or(0, |(_, states)| states);
+        !(states == 0 && self.words.is_empty() && self.numeric.ids.is_empty())
     }
 }
 

@@ -3,7 +3,7 @@
 mod column;
 mod region;
 mod section;
-mod unpack;
+pub mod unpack;
 
 use std::path::{Path, PathBuf};
 
@@ -11,26 +11,33 @@ use foldhash::HashSet;
 use voxhold_voxel::{AIR, Pos, VoxelBox};
 
 use self::column::{Column, Record};
-use self::region::{Region, SIDE};
+use self::region::{Region, SIDE, Slot};
 use self::section::{Blocks, Decoder, Section};
 use crate::canvas::{Canvas, Cells};
 use crate::limits::STRIP_CHUNKS;
+use crate::source::has_extension;
 use crate::{Batch, Damage, Fault, Report};
 
 /// A strip is two columns wide, as a chunk is.
 const STRIP_WIDTH: usize = 2;
 const STRIPS: usize = SIDE / STRIP_WIDTH;
 
-/// Where a folder may keep its region files: itself, a world's or a dimension's `region`, and the
-/// overworld's place since Minecraft 26.1.
-const REGION_FOLDERS: [&str; 3] = ["region", "dimensions/minecraft/overworld/region", ""];
-/// The one dimension of the worlds that Bukkit servers keep for the Nether and the End.
-const LONE_DIMENSIONS: [&str; 2] = ["DIM-1/region", "DIM1/region"];
+/// Where a world keeps its dimensions, before Minecraft 26.1 and since. The first that has region
+/// files is imported, so a Bukkit server's `world_nether` gives the Nether.
+const DIMENSIONS: [&str; 6] = [
+    "",
+    "dimensions/minecraft/overworld",
+    "DIM-1",
+    "dimensions/minecraft/the_nether",
+    "DIM1",
+    "dimensions/minecraft/the_end",
+];
 
 /// Region files, and how far to move them.
 pub struct Regions {
     files: Vec<Region>,
     at: Pos,
+    other_dimensions: u64,
 }
 
 impl Regions {
@@ -38,19 +45,19 @@ impl Regions {
     pub fn file(path: &Path, at: Pos) -> Result<Self, Fault> {
         let region = Region::new(path.to_owned());
         region.check()?;
-        Ok(Self { files: vec![region], at })
+        Ok(Self { files: vec![region], at, other_dimensions: 0 })
     }
 
     /// The region files of a world, of a dimension, or in the folder itself.
     pub fn folder(path: &Path, at: Pos) -> Result<Self, Fault> {
-        for folder in REGION_FOLDERS.iter().chain(&LONE_DIMENSIONS) {
-            // A converted world keeps its old `.mcr` files beside the new ones.
-            for extension in ["mca", "mcr"] {
-                let files = list(&path.join(folder), extension)?;
-                if !files.is_empty() {
-                    return Ok(Self { files: files.into_iter().map(Region::new).collect(), at });
-                }
-            }
+        let folders = DIMENSIONS.map(|dimension| path.join(dimension).join("region"));
+        let mut found = folders.iter().map(|folder| list(folder)).collect::<Result<Vec<_>, _>>()?;
+        found.retain(|files| !files.is_empty());
+        let other_dimensions = found.len().saturating_sub(1) as u64;
+        let files = found.into_iter().next().map_or_else(|| list(path), Ok)?;
+        if !files.is_empty() {
+            let files = files.into_iter().map(Region::new).collect();
+            return Ok(Self { files, at, other_dimensions });
         }
         Err(Fault::Unsupported(String::from(if path.join("db").is_dir() {
             "it is a Bedrock Edition world; convert it to Java Edition first"
@@ -70,8 +77,7 @@ impl Regions {
         let damage = |column, cause| Damage { file: region.path().to_owned(), column, cause };
         match region.open() {
             Ok(mut file) => {
-                let rows = strip * STRIP_WIDTH..(strip + 1) * STRIP_WIDTH;
-                for slot in (0..SIDE).flat_map(|x| rows.clone().map(move |z| [x, z])) {
+                for slot in slots(strip) {
                     let added = file.read(slot).and_then(|record| out.add(record));
                     if let Err(cause) = added {
                         out.report.damaged.push(damage(Some(region.column_at(slot)), cause));
@@ -81,12 +87,35 @@ impl Regions {
             Err(cause) if strip == 0 => out.report.damaged.push(damage(None, cause)),
             Err(_) => {}
         }
-        Batch { materials: out.decoder.finish(), pieces: out.canvas.finish(), report: out.report }
+        out.report.entities += count_entities(region, strip).unwrap_or(0);
+        out.report.dimensions = if index == 0 { self.other_dimensions } else { 0 };
+        Batch::new(&out.decoder.finish(), out.canvas.finish(), out.report)
     }
 }
 
-/// The files in `folder` with this extension, in order. None if there is no such folder.
-fn list(folder: &Path, extension: &str) -> Result<Vec<PathBuf>, Fault> {
+fn slots(strip: usize) -> impl Iterator<Item = Slot> {
+    let rows = strip * STRIP_WIDTH..(strip + 1) * STRIP_WIDTH;
+    (0..SIDE).flat_map(move |x| rows.clone().map(move |z| [x, z]))
+}
+
+/// Counts the entities kept beside a strip. They aren't imported, so damage there is no loss.
+fn count_entities(region: &Region, strip: usize) -> Option<u64> {
+    let entities = region.entities()?;
+    let mut file = entities.open().ok()?;
+    let count = |slot| match file.read(slot) {
+        Ok(Record::Blockless(entities)) => entities,
+        _ => 0,
+    };
+    Some(slots(strip).map(count).sum())
+}
+
+/// Whether a file is named as region files are.
+pub fn is_region_name(path: &Path) -> bool {
+    has_extension(path, "mca") || has_extension(path, "mcr")
+}
+
+/// The region files in `folder`, in order. None if there is no such folder.
+fn list(folder: &Path) -> Result<Vec<PathBuf>, Fault> {
     let mut files = Vec::new();
     if folder.is_dir() {
         for entry in folder.read_dir()? {
@@ -94,11 +123,14 @@ fn list(folder: &Path, extension: &str) -> Result<Vec<PathBuf>, Fault> {
             // macOS leaves a `._` file beside each real one on foreign disks and in archives.
             let hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
             let path = entry.path();
-            let named = path.extension().is_some_and(|end| end.eq_ignore_ascii_case(extension));
-            if named && !hidden && path.is_file() {
+            if is_region_name(&path) && !hidden && path.is_file() {
                 files.push(path);
             }
         }
+    }
+    // A converted world keeps its old `.mcr` files beside the new ones.
+    if files.iter().any(|file| has_extension(file, "mca")) {
+        files.retain(|file| has_extension(file, "mca"));
     }
     files.sort();
     Ok(files)
@@ -118,7 +150,10 @@ impl Strip {
     fn add(&mut self, record: Record<'_>) -> Result<(), Fault> {
         match record {
             Record::Absent => {}
-            Record::Blockless => self.report.blockless_columns += 1,
+            Record::Blockless(entities) => {
+                self.report.blockless_columns += 1;
+                self.report.entities += entities;
+            }
             Record::Unfinished => self.report.unfinished_columns += 1,
             Record::Finished(column) => {
                 self.place(&column)?;

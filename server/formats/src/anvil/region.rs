@@ -46,12 +46,22 @@ impl Region {
         &self.path
     }
 
+    /// Where a world keeps this region's entities, since 1.17.
+    pub fn entities(&self) -> Option<Self> {
+        let folder = self.path.parent().filter(|folder| folder.ends_with("region"))?;
+        Some(Self::new(folder.with_file_name("entities").join(self.path.file_name()?)))
+    }
+
     pub fn open(&self) -> Result<RegionFile<'_>, Fault> {
         let mut file = File::open(&self.path)?;
         let mut table = vec![0; SECTOR_BYTES];
         // Minecraft leaves empty files for regions that it has only looked at.
         if file.metadata()?.len() > 0 {
             file.read_exact(&mut table)?;
+        }
+        // No region file nears 4 GB, so each slot's first byte is small. In other files most aren't.
+        if table.iter().step_by(4).filter(|&&byte| byte >= 0x10).count() > SIDE * SIDE / 2 {
+            return Err(Fault::Malformed("it doesn't start as a region file does"));
         }
         let (packed, unpacker) = Default::default();
         Ok(RegionFile { region: self, file, table, packed, unpacker })
@@ -65,10 +75,11 @@ impl Region {
             match file.read(slot) {
                 Ok(Record::Absent) => {}
                 Ok(_) => return Ok(()),
-                Err(fault) => first_fault = first_fault.or(Some(fault)),
+                Err(fault) => first_fault = first_fault.or(Some((slot, fault))),
             }
         }
-        first_fault.map_or(Ok(()), Err)
+        let Some((slot, fault)) = first_fault else { return Ok(()) };
+        Err(Fault::NoSoundColumn(self.column_at(slot), Box::new(fault)))
     }
 
     /// The coordinates of a slot's column, going by the other columns or else by the file's name.

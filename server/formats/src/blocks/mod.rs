@@ -26,15 +26,22 @@ impl Default for Materials {
 impl Materials {
     /// The id for a name. A new one gets its colour and class from that name.
     pub fn id(&mut self, name: String) -> Result<MaterialId, Fault> {
-        if let Some(&id) = self.ids.get(&name) {
+        match self.ids.get(&name) {
+            Some(&id) => Ok(id),
+            None => self.add(material(name)),
+        }
+    }
+
+    /// The id for a material that brings its own colour and class.
+    pub fn add(&mut self, material: Material) -> Result<MaterialId, Fault> {
+        if let Some(&id) = self.ids.get(&material.name) {
             return Ok(id);
         } else if self.list.len() >= BATCH_MATERIALS {
             return Err(Fault::TooManyMaterials);
         }
         let id = self.list.len() as MaterialId;
-        let (color, class) = looks::of(&name);
-        self.ids.insert(name.clone(), id);
-        self.list.push(Material { name, color, class });
+        self.ids.insert(material.name.clone(), id);
+        self.list.push(material);
         Ok(id)
     }
 
@@ -49,6 +56,12 @@ impl Materials {
     pub fn finish(self) -> Vec<Material> {
         self.list
     }
+}
+
+/// The material with this name, and the colour and class that the name suggests.
+pub fn material(name: String) -> Material {
+    let (color, class) = looks::of(&name);
+    Material { name, color, class }
 }
 
 /// The material name for one entry of a section's palette.
@@ -76,17 +89,26 @@ pub fn state_from_nbt(tag: u8, entry: &[u8]) -> Result<String, Fault> {
             (other, _) => _ = nbt.skip(other)?,
         }
     }
-    let namespace = if block.contains(':') || block.is_empty() { "" } else { "minecraft:" };
-    state(&format!("{namespace}{block}"), properties)
+    state(block, properties)
+}
+
+/// The material name for a block state written out, as in `oak_log[axis=y]`.
+pub fn state_from_text(text: &[u8]) -> Result<String, Fault> {
+    let text = str::from_utf8(text).map_err(|_| Fault::Name)?;
+    let (block, properties) = text.split_once('[').unwrap_or((text, ""));
+    let pairs = properties.split([',', ']']).filter(|pair| !pair.trim().is_empty());
+    let pairs =
+        pairs.map(|pair| pair.split_once('=').map(|(key, value)| (key.trim(), value.trim())));
+    state(block.trim(), pairs.collect::<Option<_>>().ok_or(Fault::Name)?)
 }
 
 /// Spells a block state in the one way that a world knows it by.
 fn state(block: &str, mut properties: Vec<(&str, &str)>) -> Result<String, Fault> {
-    if matches!(block, "minecraft:air" | "minecraft:cave_air" | "minecraft:void_air") {
+    let mut name = if block.contains(':') { block.into() } else { format!("minecraft:{block}") };
+    if matches!(&*name, "minecraft:air" | "minecraft:cave_air" | "minecraft:void_air") {
         return Ok("air".into());
     }
     properties.sort_unstable();
-    let mut name = String::from(block);
     for (index, (key, value)) in properties.iter().enumerate() {
         name.extend([if index == 0 { "[" } else { "," }, key, "=", value]);
     }
