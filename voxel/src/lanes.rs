@@ -1,0 +1,35 @@
+//! Compares sixteen bytes at once, in the vectors that every x86-64 and aarch64 processor has.
+//!
+//! Sound because each branch is built only where its instructions are enabled, and any sixteen
+//! bytes are a valid vector.
+#![allow(unsafe_code)]
+
+/// Bit i is set where the two arrays agree at i.
+#[inline(always)]
+pub(crate) fn equal(a: &[u8; 16], b: &[u8; 16]) -> u16 {
+    core::cfg_select! {
+        all(target_arch = "x86_64", target_feature = "sse2") => {
+            use core::{arch::x86_64::*, mem::transmute};
+            // SAFETY: see the top of the file.
+            unsafe {
+                let [a, b] = transmute::<[[u8; 16]; 2], [__m128i; 2]>([*a, *b]);
+                _mm_movemask_epi8(_mm_cmpeq_epi8(a, b)) as u16
+            }
+        }
+        all(target_arch = "aarch64", target_feature = "neon", target_endian = "little") => {
+            use core::{arch::aarch64::*, mem::transmute};
+            const BITS: [u8; 16] = [1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128];
+            // SAFETY: see the top of the file.
+            unsafe {
+                let [a, b, bits] = transmute::<[[u8; 16]; 3], [uint8x16_t; 3]>([*a, *b, BITS]);
+                let bits = vandq_u8(vceqq_u8(a, b), bits);
+                let fours = vpaddq_u8(bits, bits);
+                let twos = vpaddq_u8(fours, fours);
+                vgetq_lane_u16::<0>(vreinterpretq_u16_u8(vpaddq_u8(twos, twos)))
+            }
+        }
+        _ => {
+            a.iter().zip(b).rfold(0, |bits, (a, b)| bits << 1 | u16::from(a == b))
+        }
+    }
+}
