@@ -5,11 +5,12 @@
 
 mod walk;
 
+use alloc::borrow::Cow;
 use alloc::boxed::Box;
 use alloc::vec;
 use alloc::vec::Vec;
 
-use crate::{CHUNK_CELLS, Cell, CellBox, Value};
+use crate::{CHUNK_CELLS, Cell, CellBox, Filter, Value};
 
 const NARROW_ENTRIES: usize = 1 << u8::BITS;
 const WIDE_ENTRIES: usize = 1 << u16::BITS;
@@ -93,12 +94,16 @@ impl Dense {
     pub fn from_fn(mut value: impl FnMut(Cell) -> Value) -> Self {
         let mut palette = Vec::new();
         let mut cells = Indices::zeroed::<u16>();
+        // The last index given out for each low byte. A miss only repeats a palette entry.
+        let mut recent = [0u16; NARROW_ENTRIES];
         for (index, slot) in cells.iter_mut().enumerate() {
             let value = value(Cell::from_index(index));
-            if palette.last() != Some(&value) {
+            let guess = &mut recent[usize::from(value as u8)];
+            if palette.get(usize::from(*guess)) != Some(&value) {
+                *guess = palette.len() as u16;
                 palette.push(value);
             }
-            *slot = (palette.len() - 1) as u16;
+            *slot = *guess;
         }
         let mut dense = Self { palette, indices: Indices::Wide(cells) };
         dense.normalise();
@@ -175,28 +180,43 @@ impl Dense {
         }))
     }
 
-    /// These voxels, with those of `under` showing wherever they hold `hole`.
-    pub fn over(&self, under: &Self, hole: Value) -> Self {
-        let mut top = self.clone();
-        if let [only] = under.palette[..] {
-            top.palette.iter_mut().filter(|value| **value == hole).for_each(|value| *value = only);
-        } else if self.palette.contains(&hole) {
-            // Once tidied, each has at most one entry a cell, so together they fit wide indices.
-            let mut under = under.clone();
-            top.normalise();
-            under.normalise();
-            let mut cells = Indices::zeroed::<u16>();
-            for (cell, slot) in (0..).map(Cell::from_index).zip(cells.iter_mut()) {
-                let index = top.indices.get(cell);
-                let shows = top.palette[index] == hole;
-                *slot =
-                    if shows { top.palette.len() + under.indices.get(cell) } else { index } as u16;
-            }
-            top.palette.append(&mut under.palette);
-            top.indices = Indices::Wide(cells);
-            top.normalise();
+    /// These voxels, with boxes of them taken from `source` wherever that matches `filter`.
+    ///
+    /// Each box comes with the cell of `source` that its lowest cell is taken from. Panics if that
+    /// would reach past the last cell.
+    pub fn spliced(
+        &self,
+        source: &Self,
+        boxes: impl IntoIterator<Item = (CellBox, Cell)>,
+        filter: Filter,
+    ) -> Self {
+        // Once tidied, each has at most one entry a cell, so together they fit wide indices.
+        let (mut result, mut source) = (self.clone(), Cow::Borrowed(source));
+        if result.palette.len() + source.palette.len() > WIDE_ENTRIES {
+            result.normalise();
+            source.to_mut().normalise();
         }
-        top
+        let offset = result.palette.len();
+        result.palette.extend_from_slice(&source.palette);
+        if result.palette.len() > result.indices.capacity() {
+            result.indices = result.indices.mapped(WIDE_ENTRIES, |index| index);
+        }
+        let taken: Vec<bool> = source.palette.iter().map(|&value| filter.matches(value)).collect();
+        let takes_all = !taken.contains(&false);
+        with_indices!(&mut result.indices, to => with_indices!(&source.indices, from => {
+            for (area, first) in boxes {
+                area.for_each_span(|span| {
+                    let from = &from[span.start + first.index() - area.first().index()..][..span.len()];
+                    let pairs = to[span].iter_mut().zip(from.iter().map(|&index| usize::from(index)));
+                    if takes_all {
+                        pairs.for_each(|(to, index)| *to = (offset + index) as _);
+                    } else {
+                        pairs.filter(|(_, index)| taken[*index]).for_each(|(to, index)| *to = (offset + index) as _);
+                    }
+                });
+            }
+        }));
+        result
     }
 
     /// The one value that every cell holds, if there is one.

@@ -21,6 +21,7 @@ mod cell;
 mod channel;
 #[cfg(target_has_atomic = "ptr")]
 mod chunk;
+mod clip;
 pub mod codec;
 mod dense;
 mod effect;
@@ -41,6 +42,7 @@ pub use cell::{CHUNK_CELLS, CHUNK_SHIFT, CHUNK_SIDE, Cell, CellBox};
 pub use channel::{Channel, Form};
 #[cfg(target_has_atomic = "ptr")]
 pub use chunk::{ApplyError, Chunk};
+pub use clip::Clip;
 pub use dense::{Dense, Indices};
 pub use effect::{Delta, Effect};
 pub use material::{AIR, Class, Material, MaterialId};
@@ -48,6 +50,7 @@ pub use octree::{MAX_OCTREE_DEPTH, Octree, OctreeError, OctreeView};
 pub use outer::{OuterNode, OuterNodes, OuterTree};
 pub use pos::{ChunkPos, ParseError, Point, Pos, WORLD_LIMIT};
 pub use query::{
-    Filter, Hit, Hits, MAX_RAY_REACH, QueryError, Ray, RayError, RayHit, Voxels, Walk,
+    Answer, Filter, Hit, Hits, MAX_RAY_REACH, Query, QueryError, Ray, RayError, RayHit, Voxels,
+    Walk,
 };
 pub use value::{Value, Width};

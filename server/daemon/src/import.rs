@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use voxhold_formats::{Batch, KEEP, Piece, Report, Source};
-use voxhold_voxel::{Channel, Material, MaterialId, Value};
+use voxhold_voxel::{Channel, Filter, Material, MaterialId, Value};
 use voxhold_world::{Edit, Op, World, parallel_map};
 
 /// Pieces in one edit, which keeps it well inside every limit even when they are all noise.
@@ -62,9 +62,12 @@ impl Destination for World {
     fn write(&self, pieces: Vec<Piece>) -> Result<u64, Self::Error> {
         let ops = pieces.into_iter().map(|piece| match piece {
             Piece::Fill { area, material } => Op::fill(area, material),
-            Piece::Voxels { chunk, voxels } => {
-                Op::Put { channel: 0, chunk, voxels: Channel::from_dense(voxels), keep: Some(KEEP) }
-            }
+            Piece::Voxels { chunk, voxels } => Op::Put {
+                channel: 0,
+                chunk,
+                voxels: Channel::from_dense(voxels),
+                filter: Filter::NotEqual(KEEP),
+            },
         });
         Ok(self.edit(Edit::new(ops.collect()))?.changed)
     }

@@ -27,6 +27,7 @@ mod http;
 mod import;
 mod logging;
 mod metrics;
+mod queries;
 mod secret;
 mod server;
 

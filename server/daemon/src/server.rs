@@ -11,6 +11,7 @@ use voxhold_world::{Background, Options, Worlds};
 use crate::access::Access;
 use crate::endpoint::reachable;
 use crate::metrics::Metrics;
+use crate::queries::Queries;
 use crate::{Config, Endpoint, Error, http};
 
 /// A running server.
@@ -27,6 +28,7 @@ pub(crate) struct State {
     pub worlds: Arc<Worlds>,
     pub access: Access,
     pub metrics: Metrics,
+    pub queries: Queries,
     /// Cancelled when the server begins to stop.
     pub stopping: CancellationToken,
 }
@@ -49,6 +51,7 @@ impl Server {
         let state = Arc::new(State {
             access: Access::open(&folder)?,
             metrics: Metrics::new(&worlds),
+            queries: Queries::new(),
             stopping: CancellationToken::new(),
             worlds,
         });

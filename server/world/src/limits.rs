@@ -11,6 +11,11 @@ pub const EDIT_OPS: usize = 1 << 16;
 pub const EDIT_VOXELS: u64 = 1 << 27;
 /// Chunks that one edit touches. They are all in memory until it is durable.
 pub const EDIT_CHUNKS: usize = 1 << 14;
+/// Chunks that an edit's operations other than sets and fills touch, counted once for each
+/// operation, since each is unpacked and compared whole.
+pub const EDIT_REWRITES: usize = 1 << 16;
+/// Copies in one edit. Each is checked against every operation before it.
+pub const EDIT_COPIES: usize = 1 << 10;
 /// Bytes in a retry id: room for a UUID or a hash, with a prefix.
 pub const RETRY_ID_BYTES: usize = 255;
 /// A retry id is remembered for at least this long, and at most twice as long.
@@ -25,6 +30,16 @@ pub const CHANNELS: usize = 64;
 /// Bytes in the name of a world or a channel.
 pub const NAME_BYTES: usize = 64;
 
+/// Chunks that one query reads, not counting space that is known to be uniform: 2³¹ voxels.
+pub const QUERY_CHUNKS: usize = 1 << 16;
+/// Boxes that one query looks at to find what is uniform.
+pub const QUERY_REGIONS: usize = 1 << 20;
+/// Voxels in one hit list.
+pub const QUERY_HITS: usize = 1 << 16;
+/// Distinct values in one histogram: as many as a world can have materials.
+pub const HISTOGRAM_VALUES: usize = MATERIALS;
+/// Voxels that one query copies out, which keeps them small enough to send back in one paste.
+pub const COPY_VOXELS: usize = 1 << 22;
 /// Bytes of replaced chunks that are kept for one consistent read before it is given up.
 pub const READER_BYTES: usize = 256 << 20;
 

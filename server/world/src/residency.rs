@@ -110,7 +110,7 @@ impl Shared {
 impl World {
     /// Drops the derived forms of the chunk at `pos`.
     fn shrink(&self, pos: ChunkPos) {
-        self.shrink_if(pos, |channel| channel.has(Form::Dense));
+        self.shrink_if(pos, |channel| channel.has(Form::Dense) || channel.has(Form::Octree));
     }
 
     /// Drops a chunk's dense form, or its whole slot if the outer octree can answer for it.

@@ -3,6 +3,7 @@
 mod filter;
 mod nearest;
 mod ray;
+mod request;
 mod walk;
 
 use alloc::collections::BTreeMap;
@@ -13,6 +14,7 @@ use core::ops::ControlFlow;
 use crate::{Layout, Pos, Value, VoxelBox};
 pub use filter::Filter;
 pub use ray::{MAX_RAY_REACH, Ray, RayError, RayHit};
+pub use request::{Answer, Query};
 use walk::Goal;
 pub(crate) use walk::Need;
 pub use walk::Walk;
@@ -232,6 +234,9 @@ pub enum QueryError<E = Infallible> {
     /// This value doesn't fit the buffer's cells.
     #[error("the value {0} doesn't fit the buffer's cells")]
     TooWide(Value),
+    /// The numbers of a [`Query::Ray`] don't make a ray.
+    #[error(transparent)]
+    Ray(RayError),
     /// The source failed.
     #[error(transparent)]
     Source(E),

@@ -133,9 +133,13 @@ impl Destination for RemoteWorld {
             Piece::Fill { area, material } => {
                 json!({ "fill": { "min": area.min.to_array(), "max": area.max.to_array(), "block": material } })
             }
-            Piece::Voxels { chunk, voxels } => {
+            Piece::Voxels { chunk, mut voxels } => {
+                // JSON has no exact number for the marker, so it travels as an id that no world reaches.
+                let kept = voxels.palette_mut().iter_mut().filter(|value| **value == KEEP);
+                kept.for_each(|value| *value = MaterialId::MAX.into());
                 let packet = BASE64_STANDARD.encode(codec::encode_packed(&voxels));
-                json!({ "put_chunk": { "chunk": chunk.to_array(), "packet": packet, "keep": KEEP.to_string() } })
+                let filter = json!({ "not_equal": MaterialId::MAX });
+                json!({ "put_chunk": { "chunk": chunk.to_array(), "packet": packet, "filter": filter } })
             }
         });
         let edit = json!({ "ops": ops.collect::<Vec<_>>() });

@@ -5,7 +5,7 @@ use axum::response::{IntoResponse, Response};
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 use voxhold_voxel::codec::{self, DecodeError};
-use voxhold_voxel::{Channel, ChunkPos, Form, Width};
+use voxhold_voxel::{Channel, ChunkPos, Form, Octree, Width};
 use voxhold_world::Error;
 
 use super::extract::{InWorld, Path, PointPath, Query, WorldPath};
@@ -36,6 +36,8 @@ enum Encoding {
     Compact,
     /// A palette and fixed-width indices.
     Packed,
+    /// A contiguous octree of the channel's width.
+    Octree,
 }
 
 /// One channel of one chunk. Its coordinates are those of its voxels divided by 32, rounded down.
@@ -76,10 +78,13 @@ pub(super) async fn get(
 }
 
 fn encode(channel: &Channel, width: Width, encoding: Encoding) -> Result<Vec<u8>, DecodeError> {
-    let _ = width;
     Ok(match encoding {
         Encoding::Compact => channel.folded()?.packet().into_owned(),
         Encoding::Packed => codec::encode_packed(&channel.to_dense()?),
+        Encoding::Octree => {
+            let octree = Octree::from_dense(&channel.to_dense()?, width);
+            octree.expect("edits are checked against the width").as_bytes().into()
+        }
     })
 }
 

@@ -6,13 +6,13 @@ use axum::{Extension, Json};
 use base64::prelude::*;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
-use voxhold_voxel::{Channel, Value, VoxelBox};
-use voxhold_world::{Edit, Error, Op, World};
+use voxhold_voxel::{Channel, Clip, Filter, VoxelBox};
+use voxhold_world::{Edit, Op, Shape, World};
 
 use super::App;
 use super::extract::{Body, InWorld, WorldPath};
 use super::problem::{Problem, Problems};
-use super::values::{JsonValue, channel_index};
+use super::values::{FilterJson, JsonValue, channel_index};
 use crate::access::Caller;
 use crate::server::blocking;
 
@@ -50,16 +50,82 @@ enum OpJson<'a> {
         channel: Option<Box<str>>,
         expect: Option<JsonValue<'a>>,
     },
+    /// Writes those voxels of a box that match `filter`.
+    Replace(Box<Replace<'a>>),
+    /// Writes the voxels at most `radius` from `centre`.
+    Sphere(Box<Sphere<'a>>),
+    /// Copies a box so that its lowest corner is at `to`.
+    Copy(Box<CopyBox<'a>>),
+    /// Writes a dense box, as the `copy` query gives it.
+    #[serde(alias = "put")]
+    Paste(Box<Paste<'a>>),
     /// Writes a whole chunk from a packet, as the chunk route gives them.
-    PutChunk {
-        /// The chunk's coordinates.
-        chunk: [i64; 3],
-        /// The `compact` or `packed` bytes, in Base64.
-        packet: String,
-        channel: Option<Box<str>>,
-        /// A number that, in the packet, leaves the voxel as it is.
-        keep: Option<JsonValue<'a>>,
-    },
+    PutChunk(Box<PutChunk<'a>>),
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Replace<'a> {
+    min: [i64; 3],
+    max: [i64; 3],
+    #[serde(borrow)]
+    filter: FilterJson<'a>,
+    #[serde(alias = "value")]
+    block: JsonValue<'a>,
+    channel: Option<String>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Sphere<'a> {
+    #[serde(alias = "center")]
+    centre: [i64; 3],
+    radius: u32,
+    #[serde(borrow, alias = "value")]
+    block: JsonValue<'a>,
+    /// Which voxels to write over. All by default.
+    filter: Option<FilterJson<'a>>,
+    channel: Option<String>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct CopyBox<'a> {
+    min: [i64; 3],
+    max: [i64; 3],
+    to: [i64; 3],
+    /// Which voxels to copy. All by default.
+    #[serde(borrow)]
+    filter: Option<FilterJson<'a>>,
+    channel: Option<String>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Paste<'a> {
+    /// Where the lowest corner goes.
+    at: [i64; 3],
+    size: [usize; 3],
+    #[serde(borrow)]
+    palette: Vec<JsonValue<'a>>,
+    /// An index into `palette` for each voxel: x fastest, then y, then z.
+    cells: Vec<u32>,
+    /// Which of these voxels to write. All by default.
+    filter: Option<FilterJson<'a>>,
+    channel: Option<String>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct PutChunk<'a> {
+    /// The chunk's coordinates.
+    chunk: [i64; 3],
+    /// The `compact` or `packed` bytes, in Base64.
+    packet: String,
+    /// Which of these voxels to write. All by default.
+    #[serde(borrow)]
+    filter: Option<FilterJson<'a>>,
+    channel: Option<String>,
 }
 
 /// What a durable edit did.
@@ -99,32 +165,72 @@ pub(super) async fn post(
 
 impl OpJson<'_> {
     fn resolve(self, world: &World) -> Result<Op, Problem> {
-        let write =
-            |channel: Option<Box<str>>, value: JsonValue<'_>, expect: Option<JsonValue<'_>>| {
-                let channel = channel_index(world, channel.as_deref())?;
-                let expect = expect.map(|expect| expect.resolve(world, channel)).transpose()?;
-                Ok::<(u8, Value, _), Problem>((channel, value.resolve(world, channel)?, expect))
-            };
+        let channel = channel_index(world, self.channel())?;
+        let value = |value: &JsonValue<'_>| value.resolve(world, channel);
+        let expected = |expect: Option<JsonValue<'_>>| expect.as_ref().map(value).transpose();
+        let filter = |filter| FilterJson::resolve(filter, Filter::Any, world, channel);
+        let area = |min: [i64; 3], max: [i64; 3]| VoxelBox::new(min.into(), max.into());
         Ok(match self {
-            Self::Set { at, block, channel, expect } => {
-                let (channel, value, expect) = write(channel, block, expect)?;
-                Op::Set { channel, at: at.into(), value, expect }
+            Self::Set { at, block, expect, .. } => {
+                Op::Set { channel, at: at.into(), value: value(&block)?, expect: expected(expect)? }
             }
-            Self::Fill { min, max, block, channel, expect } => {
-                let (channel, value, expect) = write(channel, block, expect)?;
-                Op::Fill { channel, area: VoxelBox::new(min.into(), max.into()), value, expect }
-            }
-            Self::PutChunk { chunk, packet, channel, keep } => {
-                let packet = BASE64_STANDARD.decode(packet);
-                let packet = packet
-                    .map_err(|error| Error::Invalid(format!("the packet isn't Base64: {error}")))?;
-                Op::Put {
-                    channel: channel_index(world, channel.as_deref())?,
-                    chunk: chunk.into(),
-                    voxels: Channel::from_packet(packet),
-                    keep: keep.map(|keep| keep.to_number()).transpose()?,
+            Self::Fill { min, max, block, expect, .. } => Op::Fill {
+                channel,
+                area: area(min, max),
+                value: value(&block)?,
+                expect: expected(expect)?,
+            },
+            Self::Replace(op) => {
+                let shape = Shape::Box(area(op.min, op.max));
+                Op::Paint {
+                    channel,
+                    shape,
+                    value: value(&op.block)?,
+                    filter: filter(Some(op.filter))?,
                 }
             }
+            Self::Sphere(op) => {
+                let shape = Shape::Sphere { centre: op.centre.into(), radius: op.radius };
+                Op::Paint { channel, shape, value: value(&op.block)?, filter: filter(op.filter)? }
+            }
+            Self::Copy(op) => Op::Copy {
+                channel,
+                from: area(op.min, op.max),
+                to: op.to.into(),
+                filter: filter(op.filter)?,
+            },
+            Self::Paste(op) => {
+                let palette = op.palette.iter().map(value).collect::<Result<_, _>>()?;
+                let clip = Clip::new(op.size, palette, op.cells).ok_or_else(|| {
+                    Problem::invalid(
+                        "`cells` needs one index into `palette` for each voxel of `size`",
+                    )
+                })?;
+                Op::Paste {
+                    channel,
+                    at: op.at.into(),
+                    clip: clip.into(),
+                    filter: filter(op.filter)?,
+                }
+            }
+            Self::PutChunk(op) => {
+                let not_base64 =
+                    |error| Problem::invalid(format!("the packet isn't Base64: {error}"));
+                let voxels =
+                    Channel::from_packet(BASE64_STANDARD.decode(op.packet).map_err(not_base64)?);
+                Op::Put { channel, chunk: op.chunk.into(), voxels, filter: filter(op.filter)? }
+            }
         })
+    }
+
+    fn channel(&self) -> Option<&str> {
+        match self {
+            Self::Set { channel, .. } | Self::Fill { channel, .. } => channel.as_deref(),
+            Self::Replace(op) => op.channel.as_deref(),
+            Self::Sphere(op) => op.channel.as_deref(),
+            Self::Copy(op) => op.channel.as_deref(),
+            Self::Paste(op) => op.channel.as_deref(),
+            Self::PutChunk(op) => op.channel.as_deref(),
+        }
     }
 }

@@ -7,7 +7,8 @@ mod health;
 mod listener;
 pub(crate) mod materials;
 pub(crate) mod problem;
-mod values;
+pub(crate) mod query;
+pub(crate) mod values;
 mod voxels;
 pub(crate) mod worlds;
 
@@ -49,6 +50,7 @@ fn router(state: Arc<State>) -> Router {
         .routes(routes!(worlds::inspect))
         .routes(routes!(voxels::get))
         .routes(routes!(edits::post))
+        .routes(routes!(query::post))
         .routes(routes!(chunks::get))
         .routes(routes!(materials::list, materials::add));
     let open = OpenApiRouter::with_openapi(Api::openapi())

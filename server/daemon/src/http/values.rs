@@ -6,7 +6,7 @@ use std::fmt;
 use serde::de::{self, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 use utoipa::ToSchema;
-use voxhold_voxel::{MaterialId, Value};
+use voxhold_voxel::{Filter, MaterialId, Value};
 use voxhold_world::{Error, World};
 
 use super::problem::Problem;
@@ -20,6 +20,44 @@ const LARGEST_EXACT: Value = (1 << 53) - 1;
 pub(crate) enum JsonValue<'a> {
     Number(u64),
     Text(Cow<'a, str>),
+}
+
+/// Which values an operation or a query takes in.
+#[derive(Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+#[schema(as = Filter)]
+pub(super) enum FilterJson<'a> {
+    /// Every value.
+    Any,
+    /// All but zero, which on the `block` channel is air.
+    #[serde(alias = "non_air")]
+    NonZero,
+    /// This value alone.
+    Equal(#[serde(borrow)] JsonValue<'a>),
+    /// All but this value.
+    NotEqual(JsonValue<'a>),
+    /// Values that agree with `value` in the bits of `mask`.
+    Masked { mask: JsonValue<'a>, value: JsonValue<'a> },
+}
+
+impl FilterJson<'_> {
+    pub fn resolve(
+        given: Option<Self>,
+        default: Filter,
+        world: &World,
+        channel: u8,
+    ) -> Result<Filter, Problem> {
+        Ok(match given {
+            None => default,
+            Some(Self::Any) => Filter::Any,
+            Some(Self::NonZero) => Filter::NonZero,
+            Some(Self::Equal(value)) => Filter::Equal(value.resolve(world, channel)?),
+            Some(Self::NotEqual(value)) => Filter::NotEqual(value.resolve(world, channel)?),
+            Some(Self::Masked { mask, value }) => {
+                Filter::Masked { mask: mask.to_number()?, value: value.to_number()? }
+            }
+        })
+    }
 }
 
 impl JsonValue<'_> {

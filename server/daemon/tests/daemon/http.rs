@@ -179,3 +179,52 @@ fn chunk_bytes_decode_and_their_etag_follows_edits() {
         .get(&format!("/v1/worlds/main/chunks/{}/0/0", i64::MAX))
         .problem(400, "outside_world");
 }
+
+#[test]
+fn bulk_edits_and_every_query_agree() {
+    let (_folder, server) = void();
+    let ask = |query| server.api.post("/v1/worlds/main/query", query).ok();
+    let changed = |op| server.api.edit(json!([op])).ok()["changed"].clone();
+    assert_eq!(
+        changed(json!({"sphere": {"centre": [0, 0, 0], "radius": 2, "block": "stone"}})),
+        33
+    );
+    let upper = json!({"min": [-9, 1, -9], "max": [9, 9, 9], "filter": {"equal": "stone"}, "block": "sand"});
+    assert_eq!(changed(json!({"replace": upper})), 10);
+    let ball = json!({"min": [-2, -2, -2], "max": [3, 3, 3]});
+    assert_eq!(
+        ask(json!({"histogram": ball})),
+        json!({"counts": {"air": 92, "stone": 23, "sand": 10}})
+    );
+    assert_eq!(ask(json!({"count": ball})), json!({"count": 33}));
+    assert_eq!(ask(json!({"any": {"min": [3, 0, 0], "max": [999, 9, 9]}})), json!({"any": false}));
+
+    assert_eq!(
+        changed(json!({"copy": {"min": [-2, -2, -2], "max": [3, 3, 3], "to": [62, -2, -2]}})),
+        33
+    );
+    let mut clip = ask(json!({"copy": ball}));
+    clip["at"] = json!([-102, -2, -2]);
+    assert_eq!(changed(json!({"paste": clip})), 33);
+    assert_eq!(
+        [[64, 2, 0], [-100, 2, 0], [-100, -2, 0]].map(|at| server.api.block(at)),
+        ["sand", "sand", "stone"]
+    );
+    clip["size"] = json!([5, 5, 6]);
+    server.api.edit(json!([{"paste": clip}])).problem(400, "invalid");
+
+    let hits = ask(json!({"hits": {"min": [-200, 2, 0], "max": [200, 3, 1], "limit": 3}}));
+    assert_eq!(
+        (&hits["hits"][0], &hits["more"]),
+        (&json!({"at": [-100, 2, 0], "block": "sand"}), &json!(false))
+    );
+    let nearest = ask(json!({"nearest": {"centre": [40, 0, 0], "radius": 30}}));
+    assert_eq!(nearest, json!({"hit": {"at": [62, 0, 0], "block": "stone"}}));
+    let ray = |direction| json!({"ray": {"origin": [0.5, 10.0, 0.5], "direction": direction}});
+    let hit = json!({"at": [0, 2, 0], "block": "sand", "normal": [0, 1, 0], "distance": 7.0});
+    assert_eq!(
+        (ask(ray([0, -1, 0])), ask(ray([0, 1, 0]))),
+        (json!({"hit": hit}), json!({"hit": null}))
+    );
+    server.api.post("/v1/worlds/main/query", ray([0, 0, 0])).problem(400, "invalid");
+}

@@ -3,6 +3,7 @@
 //! The slow work, which is loading chunks and bulk writes, happens on the caller's thread before the
 //! committer's lock is taken. It is done again under the lock only for a chunk that changed meanwhile.
 
+use std::collections::HashMap;
 use std::sync::{Arc, mpsc};
 
 use indexmap::map::Entry;
@@ -21,7 +22,13 @@ const UNPACKED_CHUNKS: usize = 1024;
 /// Up to this many sets on an unpacked chunk are quick enough to apply under the lock.
 const QUICK_SETS: usize = 64;
 
-/// One chunk of an edit, pinned and loaded.
+/// An edit's chunks, pinned and loaded.
+struct Prepared<I> {
+    touched: Vec<Touched<I>>,
+    sources: Sources,
+}
+
+/// A chunk that an edit writes.
 struct Touched<I> {
     pos: ChunkPos,
     slot: Arc<Slot>,
@@ -29,6 +36,9 @@ struct Touched<I> {
     /// The edit's result, if it was worked out ahead. Its version tells what it was worked out from.
     ahead: Option<Box<Applied>>,
 }
+
+/// The chunks that an edit's copies read, each with its version before any work was done ahead.
+struct Sources(HashMap<ChunkPos, (Arc<Slot>, u64)>);
 
 impl World {
     /// Applies `edit`, and returns once it is durable.
@@ -50,18 +60,17 @@ impl World {
     }
 
     fn enqueue(&self, edit: &Edit, done: impl FnOnce(Result<Outcome, Error>) + Send + 'static) {
-        let plan = Plan::new(self, edit).and_then(|plan| {
-            self.shared.store.writable()?;
-            Ok(plan)
-        });
-        let touched =
-            match plan.as_ref().map_err(Error::clone).and_then(|plan| self.prepare(edit, plan)) {
-                Ok(touched) => touched,
-                Err(error) => return done(Err(error)),
-            };
+        let plan = match Plan::new(self, edit) {
+            Ok(plan) => plan,
+            Err(error) => return done(Err(error)),
+        };
+        let prepared = match self.prepare(edit, &plan) {
+            Ok(prepared) => prepared,
+            Err(error) => return done(Err(error)),
+        };
         let id = RetryId::of(edit, self.shared.now());
         let mut committer = self.committer.lock();
-        let answer = committer.stage(self, id, touched);
+        let answer = committer.stage(self, id, prepared);
         committer.open.waiters.push(Waiter { answer, done: Box::new(done) });
     }
 
@@ -69,8 +78,22 @@ impl World {
         &self,
         edit: &'a Edit,
         plan: &'a Plan,
-    ) -> Result<Vec<Touched<impl Iterator<Item = &'a Op> + Clone + use<'a>>>, Error> {
+    ) -> Result<Prepared<impl Iterator<Item = &'a Op> + Clone + use<'a>>, Error> {
+        self.shared.store.writable()?;
         self.shared.make_room();
+        let is_large = plan.chunk_count() + plan.sources.len() > UNPACKED_CHUNKS;
+        let form = if is_large { Form::Packet } else { Form::Dense };
+        let sources = parallel_map(&plan.sources, |&pos| {
+            let slot = self.map.pin(pos);
+            self.fill_slot(pos, &slot, form)?;
+            let chunk = latest(&slot);
+            // A copy reads each chunk up to eight times.
+            chunk.channels()[0].prepare(form).map_err(Error::in_chunk(pos))?;
+            slot.measure();
+            Ok::<_, Error>((pos, (slot, chunk.version)))
+        })?;
+        let sources = Sources(sources.into_iter().collect());
+
         let mut touched = Vec::with_capacity(plan.chunk_count());
         let mut slow = Vec::new();
         for (pos, ops) in plan.chunks() {
@@ -81,24 +104,22 @@ impl World {
             }
             touched.push(Touched { pos, slot, ops, ahead: None });
         }
-
-        let form = if touched.len() > UNPACKED_CHUNKS { Form::Packet } else { Form::Dense };
-        let ahead = parallel_map(&slow, |&index| self.work_ahead(&touched[index], form))?;
+        let ahead = parallel_map(&slow, |&index| self.work_ahead(&touched[index], &sources, form))?;
         slow.into_iter().zip(ahead).for_each(|(index, ahead)| touched[index].ahead = ahead);
-        Ok(touched)
+        Ok(Prepared { touched, sources })
     }
 
     /// Loads a chunk and applies the edit to it as it stands, keeping the result in `form`.
     fn work_ahead<'a>(
         &self,
         Touched { pos, slot, ops, .. }: &Touched<impl Iterator<Item = &'a Op> + Clone>,
+        sources: &Sources,
         form: Form,
     ) -> Result<Option<Box<Applied>>, Error> {
-        let published = self.fill_slot(*pos, slot, form)?;
-        let base = slot.latest().unwrap_or(published);
+        self.fill_slot(*pos, slot, form)?;
         let in_form =
             |chunk: &Chunk| if form == Form::Packet { chunk.shrunk() } else { chunk.clone() };
-        let applied = apply(*pos, in_form(&base), ops.clone());
+        let applied = apply(*pos, in_form(&latest(slot)), ops.clone(), &|pos| sources.latest(pos));
         slot.measure();
         match applied {
             Ok(applied) => {
@@ -111,14 +132,29 @@ impl World {
     }
 }
 
+impl Sources {
+    fn latest(&self, pos: ChunkPos) -> Arc<Chunk> {
+        latest(&self.0[&pos].0)
+    }
+
+    /// Whether all that `ops` read to write the chunk at `pos` is as it was.
+    fn are_unchanged<'a>(&self, pos: ChunkPos, ops: impl Iterator<Item = &'a Op>) -> bool {
+        let mut read = ops.flat_map(|op| op.sources(pos).iter());
+        self.0.is_empty() || read.all(|source| self.latest(source).version == self.0[&source].1)
+    }
+}
+
+fn latest(slot: &Slot) -> Arc<Chunk> {
+    slot.latest().expect("a prepared chunk is loaded and pinned")
+}
+
 impl Committer {
     fn stage<'a>(
         &mut self,
         world: &World,
         id: Option<RetryId>,
-        mut touched: Vec<Touched<impl Iterator<Item = &'a Op> + Clone>>,
+        Prepared { mut touched, sources }: Prepared<impl Iterator<Item = &'a Op> + Clone>,
     ) -> Result<Outcome, Error> {
-        let latest = |slot: &Slot| slot.latest().expect("a prepared chunk is loaded and pinned");
         if let Some(id) = &id
             && let Some(records::Retry { version, changed, .. }) = self.retries.find(world, id)?
         {
@@ -129,9 +165,10 @@ impl Committer {
         let mut results = Vec::with_capacity(touched.len());
         for Touched { pos, slot, ops, ahead } in &mut touched {
             let base = latest(slot);
-            results.push(match ahead.take() {
-                Some(ahead) if ahead.chunk.version == base.version => *ahead,
-                _ => apply(*pos, Chunk::clone(&base), ops.clone())?,
+            let ahead = ahead.take().filter(|ahead| ahead.chunk.version == base.version);
+            results.push(match ahead {
+                Some(ahead) if sources.are_unchanged(*pos, ops.clone()) => *ahead,
+                _ => apply(*pos, Chunk::clone(&base), ops.clone(), &|pos| sources.latest(pos))?,
             });
         }
 

@@ -2,11 +2,14 @@
 //!
 //! A pure function: the old chunk is untouched, so a refused edit needs no undoing.
 
+use std::sync::Arc;
+
 use voxhold_voxel::codec::{self, DecodeError};
 use voxhold_voxel::{
-    CHUNK_CELLS, Cell, CellBox, Channel, Chunk, ChunkPos, Delta, Dense, Effect, Value,
+    CHUNK_CELLS, Cell, CellBox, Channel, Chunk, ChunkPos, Delta, Dense, Effect, Filter, Value,
 };
 
+use super::{Shape, bad_packet, bulk};
 use crate::{Error, Op};
 
 /// Up to this many changed cells, a bulk write travels as sets, which are then smaller than a packet.
@@ -19,11 +22,11 @@ pub(crate) struct Applied {
     pub changed: u64,
 }
 
-/// Why an operation stopped, short of naming the chunk.
+/// Why an operation stopped.
 enum Stop {
     Unexpected(Cell, Value),
     Damaged(DecodeError),
-    BadPacket(DecodeError),
+    Other(Box<Error>),
 }
 
 /// One channel under an edit, and the record of what the edit does to it.
@@ -33,19 +36,21 @@ struct Target<'a> {
     delta: &'a mut Delta,
 }
 
+/// `source` gives the chunks that copies read, as they are before the edit.
 pub(crate) fn apply<'a>(
     pos: ChunkPos,
     mut chunk: Chunk,
     ops: impl Iterator<Item = &'a Op>,
+    source: &dyn Fn(ChunkPos) -> Arc<Chunk>,
 ) -> Result<Applied, Error> {
     let (mut delta, mut changed) = (Delta::default(), 0);
     for op in ops {
         let channel = &mut chunk.channels_mut()[usize::from(op.channel())];
         let mut target = Target { index: op.channel(), channel, delta: &mut delta };
-        changed += target.run(pos, op).map_err(|stop| match stop {
+        changed += target.run(pos, op, source).map_err(|stop| match stop {
             Stop::Unexpected(cell, found) => Error::Conflict { at: pos.voxel(cell), found },
-            Stop::BadPacket(cause) => super::bad_packet(cause),
             Stop::Damaged(cause) => Error::in_chunk(pos)(cause),
+            Stop::Other(error) => *error,
         })? as u64;
     }
     Ok(Applied { chunk, delta, changed })
@@ -54,18 +59,37 @@ pub(crate) fn apply<'a>(
 /// Each method returns how many cells it changed, and records no effect if that is none.
 impl Target<'_> {
     #[inline]
-    fn run(&mut self, pos: ChunkPos, op: &Op) -> Result<usize, Stop> {
+    fn run(
+        &mut self,
+        pos: ChunkPos,
+        op: &Op,
+        source: &dyn Fn(ChunkPos) -> Arc<Chunk>,
+    ) -> Result<usize, Stop> {
+        if let Op::Set { at, value, expect, .. } = *op {
+            return self.set(at.cell(), value, expect);
+        }
+        let Some(cells) = op.area().cells_in(pos) else { return Ok(0) };
+        let (area, index) = (cells.in_chunk(pos), usize::from(self.index));
         match *op {
-            Op::Set { at, value, expect, .. } => self.set(at.cell(), value, expect),
-            Op::Fill { area, value, expect, .. } => {
-                area.cells_in(pos).map_or(Ok(0), |area| self.fill(area, value, expect))
+            Op::Set { value, expect, .. } | Op::Fill { value, expect, .. } => {
+                self.fill(cells, value, expect)
             }
-            Op::Put { ref voxels, keep, .. } => {
-                let voxels = voxels.to_dense().map_err(Stop::BadPacket)?;
-                let before = self.channel.to_dense()?;
-                let after = keep.map(|keep| voxels.over(&before, keep));
-                self.rewrite(&before, after.as_ref().unwrap_or(&voxels))
+            Op::Paint { shape, filter, value, .. } => self.paint(pos, cells, shape, filter, value),
+            Op::Paste { at, ref clip, filter, .. } => {
+                self.rewrite(|before| Ok(bulk::pasted(before, pos, at, clip, filter)))
             }
+            Op::Copy { from, to, filter, .. } => self.rewrite(|before| {
+                let read =
+                    |pos| source(pos).channels()[index].to_dense().map_err(Error::in_chunk(pos));
+                bulk::copied(before, area, from.min - to, filter, read)
+            }),
+            Op::Put { ref voxels, filter, .. } => self.rewrite(|before| {
+                Ok(before.spliced(
+                    &voxels.to_dense().map_err(bad_packet)?,
+                    [(cells, cells.first())],
+                    filter,
+                ))
+            }),
         }
     }
 
@@ -99,8 +123,32 @@ impl Target<'_> {
         Ok(changed)
     }
 
-    /// Takes the channel from `before`, which it holds, to `after`, by the shorter kind of effect.
-    fn rewrite(&mut self, before: &Dense, after: &Dense) -> Result<usize, Stop> {
+    /// The palette often shows that the filter passes all of the chunk or none of it.
+    fn paint(
+        &mut self,
+        pos: ChunkPos,
+        cells: CellBox,
+        shape: Shape,
+        filter: Filter,
+        value: Value,
+    ) -> Result<usize, Stop> {
+        let (held, area) = (self.channel.values()?, cells.in_chunk(pos));
+        if held.iter().all(|&held| held == value || !filter.matches(held)) {
+            Ok(0)
+        } else if held.iter().all(|&held| filter.matches(held)) && shape.encloses(area) {
+            self.fill(cells, value, None)
+        } else {
+            self.rewrite(|before| Ok(bulk::painted(before, area, shape, filter, value)))
+        }
+    }
+
+    /// Takes the channel to what `change` makes of it, by the shorter kind of effect.
+    fn rewrite(
+        &mut self,
+        change: impl FnOnce(&Dense) -> Result<Dense, Error>,
+    ) -> Result<usize, Stop> {
+        let before = self.channel.to_dense()?;
+        let after = &change(&before).map_err(|error| Stop::Other(error.into()))?;
         let changed = before.count_differences(after);
         if changed > MOST_SETS {
             let packet = codec::encode(after);

@@ -1,14 +1,19 @@
 //! Edits as callers state them.
 
 mod apply;
+mod bulk;
 mod plan;
+mod shape;
+
+use std::sync::Arc;
 
 use voxhold_voxel::codec::DecodeError;
-use voxhold_voxel::{Channel, ChunkPos, MaterialId, Pos, Value, VoxelBox};
+use voxhold_voxel::{Channel, ChunkBox, ChunkPos, Clip, Filter, MaterialId, Pos, Value, VoxelBox};
 
 use crate::Error;
 pub(crate) use apply::{Applied, apply};
 pub(crate) use plan::Plan;
+pub use shape::Shape;
 
 /// Operations that apply in order, and all or not at all.
 #[derive(Clone, Debug, Default)]
@@ -29,8 +34,15 @@ pub enum Op {
     Set { channel: u8, at: Pos, value: Value, expect: Option<Value> },
     /// Writes `value` all over `area`. With `expect`, the edit is refused unless all of it holds that.
     Fill { channel: u8, area: VoxelBox, value: Value, expect: Option<Value> },
-    /// Writes `voxels` over a whole chunk, but for the cells where they hold `keep`.
-    Put { channel: u8, chunk: ChunkPos, voxels: Channel, keep: Option<Value> },
+    /// Writes `value` on those voxels of `shape` that match `filter`.
+    Paint { channel: u8, shape: Shape, filter: Filter, value: Value },
+    /// Writes those voxels of `clip` that match `filter`, with its lowest corner at `at`.
+    Paste { channel: u8, at: Pos, clip: Arc<Clip>, filter: Filter },
+    /// Writes those voxels of `from` that match `filter`, with its lowest corner at `to`. The two may
+    /// overlap, but no earlier operation of the same edit may write in `from`.
+    Copy { channel: u8, from: VoxelBox, to: Pos, filter: Filter },
+    /// Writes those of a whole chunk's `voxels` that match `filter`.
+    Put { channel: u8, chunk: ChunkPos, voxels: Channel, filter: Filter },
 }
 
 /// What a durable edit did.
@@ -63,9 +75,14 @@ impl Op {
     }
 
     /// The index of the channel that it writes.
+    #[inline]
     pub fn channel(&self) -> u8 {
-        let (Self::Set { channel, .. } | Self::Fill { channel, .. } | Self::Put { channel, .. }) =
-            self;
+        let (Self::Set { channel, .. }
+        | Self::Fill { channel, .. }
+        | Self::Paint { channel, .. }
+        | Self::Paste { channel, .. }
+        | Self::Copy { channel, .. }
+        | Self::Put { channel, .. }) = self;
         *channel
     }
 
@@ -75,19 +92,34 @@ impl Op {
         match self {
             Self::Set { at, .. } => VoxelBox::at(*at),
             Self::Fill { area, .. } => *area,
+            Self::Paint { shape, .. } => shape.bounds(),
+            Self::Paste { at, clip, .. } => clip.placed(*at),
+            Self::Copy { from, to, .. } => from.relative_to(from.min).shifted(*to),
             Self::Put { chunk, .. } => chunk.voxels(),
         }
     }
 
+    /// The chunks that it reads in order to write the chunk at `pos`, beside that chunk itself.
+    pub(crate) fn sources(&self, pos: ChunkPos) -> ChunkBox {
+        let Self::Copy { from, to, .. } = self else { return ChunkBox::default() };
+        let part = self.area().intersection(pos.voxels()).unwrap_or_default();
+        part.shifted(from.min - *to).chunks()
+    }
+
     /// The largest value that it names, which is the one that might not fit its channel.
     fn largest_value(&self) -> Result<Value, Error> {
+        let largest = |values: &[Value], filter: &Filter| {
+            values.iter().copied().filter(|&value| filter.matches(value)).max().unwrap_or(0)
+        };
         Ok(match self {
             Self::Set { value, expect, .. } | Self::Fill { value, expect, .. } => {
                 expect.unwrap_or(0).max(*value)
             }
-            Self::Put { voxels, keep, .. } => {
-                let values = voxels.values().map_err(bad_packet)?.into_iter();
-                values.filter(|&value| Some(value) != *keep).max().unwrap_or(0)
+            Self::Paint { value, .. } => *value,
+            Self::Paste { clip, filter, .. } => largest(clip.palette(), filter),
+            Self::Copy { .. } => 0,
+            Self::Put { voxels, filter, .. } => {
+                largest(&voxels.values().map_err(bad_packet)?, filter)
             }
         })
     }

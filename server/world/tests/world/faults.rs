@@ -2,8 +2,8 @@ use std::sync::{Arc, Barrier};
 
 use voxhold_store::{Batch, Entry, Fault, Key, Store, Table};
 use voxhold_terrain::{GenerateError, Generator};
-use voxhold_voxel::{ChunkBox, ChunkPos, Dense, Form, MaterialId, Pos};
-use voxhold_world::{Background, Error, ErrorKind, Options};
+use voxhold_voxel::{ChunkBox, ChunkPos, Dense, Filter, Form, MaterialId, Pos, VoxelBox};
+use voxhold_world::{Background, Error, ErrorKind, Op, Options};
 
 use crate::rig::{Rig, fill, set, with_id};
 
@@ -137,4 +137,27 @@ fn small_edits_are_answered_while_a_large_one_loads_and_both_hold() {
         assert_eq!(large.join().unwrap().changed, 256 * 256 * 256 - 1);
     });
     assert_eq!((rig.block([0; 3]), rig.block([1; 3]), rig.block([256; 3])), (2, 1, 1));
+}
+
+#[test]
+fn copy_takes_its_source_as_of_its_own_commit() {
+    let gate = Arc::new(Barrier::new(2));
+    let inside = gate.clone();
+    let rig = hooked(move |chunk| {
+        if chunk.x == 11 {
+            inside.wait();
+            inside.wait();
+        }
+        Ok(())
+    });
+    let from = VoxelBox::new(Pos::splat(0), Pos::new(64, 1, 1));
+    let copy = Op::Copy { channel: 0, from, to: Pos::new(320, 0, 0), filter: Filter::Any };
+    std::thread::scope(|scope| {
+        scope.spawn(|| rig.edit([copy.clone()]).unwrap());
+        gate.wait();
+        rig.edit([set([0; 3], 2), set([63, 0, 0], 2)]).unwrap();
+        gate.wait();
+    });
+    assert_eq!((rig.block([320, 0, 0]), rig.block([383, 0, 0])), (2, 2));
+    assert!(rig.edit([set([5, 0, 0], 1), copy]).unwrap_err().to_string().contains("two edits"));
 }

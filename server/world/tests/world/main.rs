@@ -3,5 +3,6 @@
 mod edits;
 mod faults;
 mod model;
+mod queries;
 mod residency;
 mod rig;

@@ -1,9 +1,13 @@
 //! Random edits, faults, upkeep and power cuts, against a plain array.
 
+use std::collections::BTreeMap;
+
 use fastrand::Rng;
 use voxhold_store::Fault;
-use voxhold_voxel::{Channel, ChunkBox, ChunkPos, Dense, Form, Pos, Value, VoxelBox};
-use voxhold_world::{Edit, ErrorKind, Op, Options, Reader};
+use voxhold_voxel::{
+    Answer, Channel, ChunkBox, ChunkPos, Clip, Dense, Filter, Form, Pos, Query, Value, VoxelBox,
+};
+use voxhold_world::{Edit, ErrorKind, Op, Options, Reader, Shape, World};
 
 use crate::rig::Rig;
 
@@ -34,58 +38,130 @@ impl Model {
     fn after(&self, ops: &[Op]) -> Option<(Self, u64)> {
         let (mut next, mut changed) = (self.clone(), 0);
         for op in ops {
+            let before = next.0[usize::from(op.channel())].clone();
             let dense = match op {
                 Op::Put { voxels, .. } => Some(voxels.to_dense().unwrap()),
                 _ => None,
             };
             for at in op.area().iter() {
-                let held = &mut next.0[usize::from(op.channel())][index(at)];
+                let (held, offset) = (before[index(at)], at - op.area().min);
+                let offered =
+                    |value, filter: Filter| if filter.matches(value) { value } else { held };
                 let value = match *op {
                     Op::Set { expect: Some(expect), .. }
                     | Op::Fill { expect: Some(expect), .. }
-                        if expect != *held =>
+                        if expect != held =>
                     {
                         return None;
                     }
                     Op::Set { value, .. } | Op::Fill { value, .. } => value,
-                    Op::Put { keep, .. } => Some(dense.as_ref()?.get(at.cell()))
-                        .filter(|&value| Some(value) != keep)
-                        .unwrap_or(*held),
+                    Op::Paint { shape: Shape::Sphere { centre, radius }, .. }
+                        if (at - centre).to_array().map(|axis| axis * axis).iter().sum::<i64>()
+                            > i64::from(radius * radius) =>
+                    {
+                        held
+                    }
+                    Op::Paint { filter, value, .. } => {
+                        if filter.matches(held) {
+                            value
+                        } else {
+                            held
+                        }
+                    }
+                    Op::Paste { ref clip, filter, .. } => {
+                        offered(clip.get(offset.to_array().map(|axis| axis as usize))?, filter)
+                    }
+                    Op::Copy { from, filter, .. } => {
+                        offered(before[index(from.min + offset)], filter)
+                    }
+                    Op::Put { filter, .. } => offered(dense.as_ref()?.get(at.cell()), filter),
                 };
-                changed += u64::from(std::mem::replace(held, value) != value);
+                next.0[usize::from(op.channel())][index(at)] = value;
+                changed += u64::from(held != value);
             }
         }
         Some((next, changed))
     }
+
+    fn check_queries(&self, world: &World, rng: &mut Rng) {
+        let (channel, area, filter) =
+            (rng.u8(..2), random_box(rng, [64, 64, 32]), random_filter(rng));
+        let mut counts = BTreeMap::new();
+        let values = || area.iter().map(|at| self.0[usize::from(channel)][index(at)]);
+        values()
+            .filter(|&value| filter.matches(value))
+            .for_each(|value| *counts.entry(value).or_default() += 1);
+        let ask = |query| world.query(channel, &query).unwrap().0;
+        assert_eq!(ask(Query::Count { area, filter }), Answer::Count(counts.values().sum()));
+        assert_eq!(ask(Query::Any { area, filter }), Answer::Any(!counts.is_empty()));
+        assert_eq!(ask(Query::Histogram { area, filter }), Answer::Histogram(counts));
+        let Answer::Copy(clip) = ask(Query::Copy { area }) else { panic!("not a copy") };
+        assert!(clip.cells().iter().map(|&cell| clip.palette()[cell as usize]).eq(values()));
+    }
 }
 
-fn random_op(rng: &mut Rng) -> Op {
-    let channel = rng.u8(..2);
+fn random_box(rng: &mut Rng, most: [i64; 3]) -> VoxelBox {
+    let size = Pos::from(most.map(|most| rng.i64(1..=most)));
+    placed(rng, size)
+}
+
+fn placed(rng: &mut Rng, size: Pos) -> VoxelBox {
+    let min =
+        Pos::new(rng.i64(-32..=32 - size.x), rng.i64(-32..=32 - size.y), rng.i64(0..=32 - size.z));
+    VoxelBox::new(min, min + size)
+}
+
+fn random_filter(rng: &mut Rng) -> Filter {
+    let (value, mask) = (rng.u128(..4), 1);
+    [
+        Filter::Any,
+        Filter::NonZero,
+        Filter::Equal(value),
+        Filter::NotEqual(value),
+        Filter::Masked { mask, value },
+    ][rng.usize(..5)]
+}
+
+/// A copy comes only first, since it may not read what its own edit wrote.
+fn random_op(rng: &mut Rng, is_first: bool) -> Op {
+    let (channel, filter) = (rng.u8(..2), random_filter(rng));
     let value =
         |rng: &mut Rng| if channel == 1 && rng.bool() { rng.u128(..) } else { rng.u128(..4) };
-    let at = Pos::new(rng.i64(-32..32), rng.i64(-32..32), rng.i64(0..32));
+    let (at, area) = (random_box(rng, [1; 3]).min, random_box(rng, [50, 20, 20]));
     let expect = (rng.u8(..12) == 0).then_some(0);
-    match rng.u8(..10) {
+    match rng.u8(..14) {
         0 => Op::Fill { channel, area: at.chunk().voxels(), value: value(rng), expect },
-        1..4 => {
-            let area =
-                VoxelBox::new(at, at + Pos::new(rng.i64(1..40), rng.i64(1..9), rng.i64(1..9)));
-            Op::Fill {
+        1..3 => Op::Fill { channel, area, value: value(rng), expect },
+        3 => {
+            let rarity = [2, 1000][rng.usize(..2)];
+            let voxels = Dense::from_fn(|_| if rng.u32(..rarity) == 0 { value(rng) } else { 0 });
+            Op::Put { channel, chunk: at.chunk(), voxels: Channel::from_dense(voxels), filter }
+        }
+        4 => Op::Paint {
+            channel,
+            shape: Shape::Box([area, CHUNKS.voxels()][rng.usize(..2)]),
+            filter,
+            value: value(rng),
+        },
+        5 => {
+            let radius = rng.u32(..16);
+            let centre =
+                placed(rng, Pos::splat((2 * radius + 1).into())).min + Pos::splat(radius.into());
+            Op::Paint {
                 channel,
-                area: area.intersection(CHUNKS.voxels()).unwrap(),
+                shape: Shape::Sphere { centre, radius },
+                filter,
                 value: value(rng),
-                expect,
             }
         }
-        4 => {
-            let rarity = [20, 1000][rng.usize(..2)];
-            let voxels = Dense::from_fn(|_| if rng.u32(..rarity) == 0 { value(rng) } else { 3 });
-            Op::Put {
-                channel,
-                chunk: at.chunk(),
-                voxels: Channel::from_dense(voxels),
-                keep: rng.bool().then_some(3),
-            }
+        6 => {
+            let (palette, cells) =
+                ((0..5).map(|_| value(rng)).collect(), area.iter().map(|_| rng.u32(..5)).collect());
+            let clip = Clip::new(area.size().map(|side| side as usize), palette, cells).unwrap();
+            Op::Paste { channel, at: area.min, clip: clip.into(), filter }
+        }
+        7..11 if is_first => {
+            Op::Copy { channel, from: area, to: placed(rng, area.max - area.min).min, filter }
         }
         _ => Op::Set { channel, at, value: value(rng), expect },
     }
@@ -106,7 +182,7 @@ fn acknowledged_edits_survive_and_none_is_half_applied() {
                     .fail([Fault::Write, Fault::Sync, Fault::Report][rng.usize(..3)], rng.u32(..3));
             }
             let edits: Vec<Vec<Op>> = (0..rng.u8(1..4))
-                .map(|_| (0..rng.u8(1..5)).map(|_| random_op(&mut rng)).collect())
+                .map(|_| (0..rng.u8(1..5)).map(|place| random_op(&mut rng, place == 0)).collect())
                 .collect();
             let answers: Vec<_> =
                 edits.iter().map(|ops| rig.submit(Edit::new(ops.clone()))).collect();
@@ -148,6 +224,7 @@ fn acknowledged_edits_survive_and_none_is_half_applied() {
             assert!(found == model || found == if_unknown_landed, "seed {seed}, step {step}");
             assert!(rig.world.version() >= version, "seed {seed}, step {step}");
             model = found;
+            model.check_queries(&rig.world, &mut rng);
         }
     }
 }
