@@ -1,0 +1,97 @@
+//! Reading real region files into chunks, against `fastanvil` looking at every block of them; then
+//! the other formats, in and out.
+
+use std::collections::HashMap;
+use std::convert::Infallible;
+use std::fs::File;
+use std::hint::black_box;
+use std::io;
+use std::path::Path;
+use std::time::Duration;
+
+use fastanvil::{Chunk, JavaChunk};
+use voxhold_bench::corpus;
+use voxhold_bench::timing::{best_of, print_table};
+use voxhold_formats::{Format, Source, export};
+use voxhold_voxel::{Dense, Pos, VoxelBox};
+
+const ROUNDS: usize = 5;
+
+fn main() {
+    regions();
+    models();
+    exports();
+}
+
+fn regions() {
+    let mut rows = Vec::new();
+    for name in corpus::regions() {
+        let path = corpus::path(&name);
+        let [ours, shifted, theirs] = best_of(
+            ROUNDS,
+            [
+                &mut || read(&path, Pos::default()),
+                &mut || read(&path, Pos::splat(5)),
+                &mut || read_with_fastanvil(&path),
+            ],
+        );
+        let ratio = format!("{:.1}×", theirs.div_duration_f64(ours));
+        rows.push(vec![name, millis(ours), millis(shifted), millis(theirs), ratio]);
+    }
+    print_table(&["Region", "Ours, ms", "Off the grid, ms", "fastanvil, ms", "Ratio"], &rows);
+}
+
+fn models() {
+    // `fastanvil` panics on the first of these.
+    let names = ["anvil/prismarine-1.12.2.r.0.-1.mca", "schem/nucleation-large_schematic.schem", "vox/vengi-test-transform.vox"];
+    let rows = names.map(|name| {
+        let [time] = best_of(ROUNDS, [&mut || read(&corpus::path(name), Pos::default())]);
+        vec![name.into(), millis(time)]
+    });
+    print_table(&["File", "Read, ms"], &rows);
+}
+
+fn exports() {
+    let region = corpus::load("anvil/prismarine-1.19.4.r.0.0.mca");
+    let chunks: HashMap<_, _> = region.chunks.into_iter().collect();
+    let area = VoxelBox::new(Pos::new(0, -64, 0), Pos::new(192, 192, 192));
+    let rows = [Format::Schematic, Format::Vox].map(|format| {
+        let write = |out: &mut dyn io::Write| {
+            let chunk = |chunk| Ok::<Dense, Infallible>(chunks[&chunk].clone());
+            let material = |id| region.materials.get(id as usize).cloned();
+            export(format, area, chunk, material, out).expect("the box is within the limits");
+        };
+        let [time] = best_of(ROUNDS, [&mut || write(&mut io::sink())]);
+        let mut file = Vec::new();
+        write(&mut file);
+        vec![format!("{format:?}"), millis(time), (file.len() / 1000).to_string()]
+    });
+    print_table(&["Export of 192×256×192", "ms", "KB"], &rows);
+}
+
+fn read(path: &Path, at: Pos) {
+    let source = Source::open(path, at).expect("the corpus is sound");
+    (0..source.batches()).for_each(|index| drop(black_box(source.read(index))));
+}
+
+/// Looks at the blocks of finished columns only, as an import does.
+fn read_with_fastanvil(path: &Path) {
+    let file = File::open(path).expect("the corpus is there");
+    let mut region = fastanvil::Region::from_stream(file).expect("the corpus is sound");
+    for column in region.iter().flatten() {
+        let Ok(column) = JavaChunk::from_bytes(&column.data) else { continue };
+        let status = column.status();
+        if !["full", "fullchunk", "postprocessed"].iter().any(|full| status.ends_with(full)) {
+            continue;
+        }
+        for y in column.y_range() {
+            for cell in 0..256 {
+                black_box(column.block(cell % 16, y, cell / 16));
+            }
+        }
+    }
+}
+
+fn millis(time: Duration) -> String {
+    format!("{:.1}", time.as_secs_f64() * 1e3)
+}
