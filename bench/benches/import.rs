@@ -29,11 +29,9 @@ fn regions() {
         let path = corpus::path(&name);
         let [ours, shifted, theirs] = best_of(
             ROUNDS,
-            [
-                &mut || read(&path, Pos::default()),
-                &mut || read(&path, Pos::splat(5)),
-                &mut || read_with_fastanvil(&path),
-            ],
+            [&mut || read(&path, Pos::default()), &mut || read(&path, Pos::splat(5)), &mut || {
+                read_with_fastanvil(&path)
+            }],
         );
         let ratio = format!("{:.1}×", theirs.div_duration_f64(ours));
         rows.push(vec![name, millis(ours), millis(shifted), millis(theirs), ratio]);
@@ -43,7 +41,11 @@ fn regions() {
 
 fn models() {
     // `fastanvil` panics on the first of these.
-    let names = ["anvil/prismarine-1.12.2.r.0.-1.mca", "schem/nucleation-large_schematic.schem", "vox/vengi-test-transform.vox"];
+    let names = [
+        "anvil/prismarine-1.12.2.r.0.-1.mca",
+        "schem/nucleation-large_schematic.schem",
+        "vox/vengi-test-transform.vox",
+    ];
     let rows = names.map(|name| {
         let [time] = best_of(ROUNDS, [&mut || read(&corpus::path(name), Pos::default())]);
         vec![name.into(), millis(time)]
@@ -55,7 +57,7 @@ fn exports() {
     let region = corpus::load("anvil/prismarine-1.19.4.r.0.0.mca");
     let chunks: HashMap<_, _> = region.chunks.into_iter().collect();
     let area = VoxelBox::new(Pos::new(0, -64, 0), Pos::new(192, 192, 192));
-    let rows = [Format::Schematic, Format::Vox].map(|format| {
+    let rows = [Format::Schematic, Format::Vox, Format::Glb].map(|format| {
         let write = |out: &mut dyn io::Write| {
             let chunk = |chunk| Ok::<Dense, Infallible>(chunks[&chunk].clone());
             let material = |id| region.materials.get(id as usize).cloned();

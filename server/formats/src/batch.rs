@@ -11,7 +11,8 @@ use crate::Fault;
 /// In a [`Piece`], a voxel that the source says nothing about, and that stays as it is.
 pub const KEEP: Value = Value::MAX;
 
-/// One part of a source. Batches never write the same voxel, so they apply in any order.
+/// One part of a source. Batches apply in any order: two write the same voxel only if the source
+/// itself has the same column twice.
 #[derive(Clone, Debug)]
 pub struct Batch {
     /// What the pieces' values stand for. The first is `air`, and no name repeats.
@@ -56,6 +57,8 @@ pub struct Report {
     pub block_entities: u64,
     /// A world's other dimensions, such as the Nether, left out.
     pub dimensions: u64,
+    /// Region files left out because, unlike others in their folder, they aren't called `r.X.Z`.
+    pub stray_files: u64,
     /// Placed MagicaVoxel models imported.
     pub models: u64,
     /// Placed MagicaVoxel models left out because they, or their layers, are hidden.
@@ -136,6 +139,7 @@ impl Report {
         self.entities += other.entities;
         self.block_entities += other.block_entities;
         self.dimensions += other.dimensions;
+        self.stray_files += other.stray_files;
         self.models += other.models;
         self.hidden_models += other.hidden_models;
         self.damaged.extend(other.damaged);
@@ -160,6 +164,7 @@ impl fmt::Display for Report {
             (self.entities, "entity", "entities"),
             (self.block_entities, "block entity", "block entities"),
             (self.dimensions, "other dimension", "other dimensions"),
+            (self.stray_files, "file not named r.X.Z.mca", "files not named r.X.Z.mca"),
             (self.hidden_models, "hidden model", "hidden models"),
             ((self.damaged.len() - whole_files) as u64, "damaged column", "damaged columns"),
             (whole_files as u64, "damaged file", "damaged files"),

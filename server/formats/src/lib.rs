@@ -1,4 +1,5 @@
-//! Other programs' worlds and models, as streams of chunks.
+//! Other programs' worlds and models, as streams of chunks: [`Source`] reads them, and [`export()`]
+//! writes them.
 //!
 //! ```no_run
 //! use voxhold_formats::{Report, Source};

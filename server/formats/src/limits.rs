@@ -36,3 +36,6 @@ pub const EXPORT_SIDE: u64 = u16::MAX as u64;
 /// Chunks in one horizontal layer of an exported schematic, which is held in memory: enough for
 /// 2,048 by 2,048 voxels anywhere.
 pub const SCHEMATIC_LAYER_CHUNKS: u64 = 65 * 65;
+
+/// Rectangles in an exported mesh, which take 24 bytes each in memory and 96 or more in the file.
+pub const MESH_FACES: usize = 1 << 23;

@@ -1,8 +1,7 @@
 //! Minecraft's NBT, read in place in one pass, and written.
 //!
-//! The NBT crates either need a nightly compiler, copy everything, or overflow the stack on deep
-//! nesting. This reader allocates nothing, checks every length against the bytes that are there,
-//! and stops at [`NBT_DEPTH`].
+//! `simdnbt` needs a nightly compiler, and `fastnbt` recurses as deep as a file asks. This reader
+//! allocates nothing, checks every length against the bytes there, and stops at [`NBT_DEPTH`].
 
 use crate::Fault;
 use crate::limits::NBT_DEPTH;

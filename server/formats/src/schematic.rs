@@ -316,7 +316,9 @@ fn originals(list: &[u8]) -> Result<HashMap<&[u8], Material>, Fault> {
             }
         }
         let sound = |name: &&str| {
-            (1..=NAME_BYTES).contains(&name.len()) && !name.contains(char::is_control)
+            (1..=NAME_BYTES).contains(&name.len())
+                && name.trim() == *name
+                && !name.contains(char::is_control)
         };
         let name = str::from_utf8(name).ok().filter(sound).ok_or(Fault::Name)?.into();
         let class = class.ok_or(Fault::Malformed("a material's class is unknown"))?;

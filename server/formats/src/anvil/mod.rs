@@ -11,7 +11,7 @@ use foldhash::HashSet;
 use voxhold_voxel::{AIR, Pos, VoxelBox};
 
 use self::column::{Column, Record};
-use self::region::{Region, SIDE, Slot};
+use self::region::{MISPLACED, Region, SIDE, Slot};
 use self::section::{Blocks, Decoder, Section};
 use crate::canvas::{Canvas, Cells};
 use crate::limits::STRIP_CHUNKS;
@@ -37,7 +37,8 @@ const DIMENSIONS: [&str; 6] = [
 pub struct Regions {
     files: Vec<Region>,
     at: Pos,
-    other_dimensions: u64,
+    /// What was passed over in choosing the files.
+    left_out: Report,
 }
 
 impl Regions {
@@ -45,7 +46,7 @@ impl Regions {
     pub fn file(path: &Path, at: Pos) -> Result<Self, Fault> {
         let region = Region::new(path.to_owned());
         region.check()?;
-        Ok(Self { files: vec![region], at, other_dimensions: 0 })
+        Ok(Self { files: vec![region], at, left_out: Report::default() })
     }
 
     /// The region files of a world, of a dimension, or in the folder itself.
@@ -53,11 +54,18 @@ impl Regions {
         let folders = DIMENSIONS.map(|dimension| path.join(dimension).join("region"));
         let mut found = folders.iter().map(|folder| list(folder)).collect::<Result<Vec<_>, _>>()?;
         found.retain(|files| !files.is_empty());
-        let other_dimensions = found.len().saturating_sub(1) as u64;
-        let files = found.into_iter().next().map_or_else(|| list(path), Ok)?;
+        let dimensions = found.len().saturating_sub(1) as u64;
+        let mut files = found.into_iter().next().map_or_else(|| list(path), Ok)?;
+        let listed = files.len();
+        // Beside Minecraft's own files, others are stale copies that would fight over the same place.
+        if files.iter().any(|file| has_minecrafts_name(file)) {
+            files.retain(|file| has_minecrafts_name(file));
+        }
         if !files.is_empty() {
+            let stray_files = (listed - files.len()) as u64;
+            let left_out = Report { dimensions, stray_files, ..Report::default() };
             let files = files.into_iter().map(Region::new).collect();
-            return Ok(Self { files, at, other_dimensions });
+            return Ok(Self { files, at, left_out });
         }
         Err(Fault::Unsupported(String::from(if path.join("db").is_dir() {
             "it is a Bedrock Edition world; convert it to Java Edition first"
@@ -88,7 +96,9 @@ impl Regions {
             Err(_) => {}
         }
         out.report.entities += count_entities(region, strip).unwrap_or(0);
-        out.report.dimensions = if index == 0 { self.other_dimensions } else { 0 };
+        if index == 0 {
+            out.report.merge(self.left_out.clone());
+        }
         Batch::new(&out.decoder.finish(), out.canvas.finish(), out.report)
     }
 }
@@ -112,6 +122,13 @@ fn count_entities(region: &Region, strip: usize) -> Option<u64> {
 /// Whether a file is named as region files are.
 pub fn is_region_name(path: &Path) -> bool {
     has_extension(path, "mca") || has_extension(path, "mcr")
+}
+
+/// Whether a region file is called `r.X.Z`.
+fn has_minecrafts_name(path: &Path) -> bool {
+    let stem = path.file_stem().and_then(|stem| stem.to_str()).unwrap_or_default();
+    let numbers = stem.strip_prefix("r.").and_then(|numbers| numbers.split_once('.'));
+    numbers.is_some_and(|(x, z)| x.parse::<i32>().is_ok() && z.parse::<i32>().is_ok())
 }
 
 /// The region files in `folder`, in order. None if there is no such folder.
@@ -178,7 +195,7 @@ impl Strip {
             return Err(Fault::OutsideWorld);
         }
         if self.canvas.chunks() > STRIP_CHUNKS || !self.placed.insert(column.position) {
-            return Err(Fault::Malformed("its coordinates belong to another column"));
+            return Err(MISPLACED);
         }
         let mut air_from = height.start;
         for Section { y, blocks } in decoded {

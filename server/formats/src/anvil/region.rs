@@ -18,6 +18,9 @@ const HEADER_SECTORS: u64 = 2;
 /// Set in a column's compression byte when its data is in a `.mcc` file.
 const EXTERNAL: u8 = 0x80;
 
+/// A slot that holds some other slot's column.
+pub const MISPLACED: Fault = Fault::Malformed("its coordinates belong to another column");
+
 /// A column's x and z within its region.
 pub type Slot = [usize; 2];
 
@@ -116,15 +119,28 @@ impl RegionFile<'_> {
         if kind & EXTERNAL != 0 {
             self.load_external(slot)?;
         }
-        match self.unpacker.unpack(kind & !EXTERNAL, &self.packed, column::starts_unfinished)? {
-            Unpacked::Whole(nbt) => column::parse(nbt),
-            Unpacked::Declined => Ok(Record::Unfinished),
+        let record = match self.unpacker.unpack(
+            kind & !EXTERNAL,
+            &self.packed,
+            column::starts_unfinished,
+        )? {
+            Unpacked::Whole(nbt) => column::parse(nbt)?,
+            Unpacked::Declined => Record::Unfinished,
+        };
+        // After a crash, a slot can point at sectors that were since given to another column.
+        if let Record::Finished(column) = &record
+            && let home = column.position.map(|axis| axis as usize % SIDE)
+            && home != slot
+            && entry(&self.table, home) != 0
+        {
+            return Err(MISPLACED);
         }
+        Ok(record)
     }
 
     /// Reads a slot's compressed bytes into `packed`, and gives their compression byte.
-    fn load(&mut self, [x, z]: Slot) -> Result<Option<u8>, Fault> {
-        let entry = u32::from_be_bytes(self.table.as_chunks().0[z * SIDE + x]);
+    fn load(&mut self, slot: Slot) -> Result<Option<u8>, Fault> {
+        let entry = entry(&self.table, slot);
         let sector = u64::from(entry >> 8);
         if entry == 0 {
             return Ok(None);
@@ -162,6 +178,11 @@ impl RegionFile<'_> {
         file.take(COLUMN_BYTES as u64).read_to_end(&mut self.packed)?;
         Ok(())
     }
+}
+
+/// Three bytes for a slot's first sector, and one for how many it has. Zero if it is empty.
+fn entry(table: &[u8], [x, z]: Slot) -> u32 {
+    u32::from_be_bytes(table.as_chunks().0[z * SIDE + x])
 }
 
 fn slots() -> impl Iterator<Item = Slot> {

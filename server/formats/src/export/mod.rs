@@ -1,6 +1,7 @@
 //! Writes a box of a world as a file that other programs open.
 
 mod chunks;
+mod glb;
 mod quantise;
 mod schematic;
 mod vox;
@@ -12,7 +13,8 @@ use voxhold_voxel::{ChunkPos, Dense, Material, MaterialId, Value, VoxelBox, WORL
 
 use self::chunks::Chunks;
 use crate::limits::{
-    BATCH_MATERIALS, BOX_CHUNKS, EXPORT_SIDE, EXPORT_VOXELS, FILE_BYTES, SCHEMATIC_LAYER_CHUNKS,
+    BATCH_MATERIALS, BOX_CHUNKS, EXPORT_SIDE, EXPORT_VOXELS, FILE_BYTES, MESH_FACES,
+    SCHEMATIC_LAYER_CHUNKS,
 };
 use crate::source::has_extension;
 
@@ -23,6 +25,8 @@ pub enum Format {
     Schematic,
     /// A MagicaVoxel scene. Keeps shapes, and up to 255 colours.
     Vox,
+    /// A binary glTF model of the visible faces, for engines and modelling programs.
+    Glb,
 }
 
 /// What an export wrote.
@@ -60,11 +64,14 @@ pub enum ExportError<E> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Refusal {
     /// The file's extension names no format.
-    #[error("the file's name must end in .schem or .vox, which picks its format")]
+    #[error("the file's name must end in .schem, .vox or .glb, which picks its format")]
     Extension,
     /// The box has no voxels, or has some beyond the world's edge.
     #[error("the box is empty, or reaches outside the world, which ends at ±{WORLD_LIMIT}")]
     Box,
+    /// A mesh past [`MESH_FACES`].
+    #[error("the box's mesh has more than {MESH_FACES} faces. Split the box.")]
+    Mesh,
     /// Too much of something.
     #[error("the box has {amount} {of}; this export may have {limit}. Split the box.")]
     TooMany {
@@ -81,7 +88,7 @@ pub enum Refusal {
 /// importing the file at `area.min` puts everything back.
 ///
 /// `chunk` gives a chunk's material ids, and an error from it cancels the export. It is called
-/// [`Format::reads`] times, more than once for each chunk, and must answer the same each time.
+/// [`Format::reads`] times, and must give the same chunk each time that it is asked for it.
 ///
 /// # Errors
 /// See [`ExportError`].
@@ -98,6 +105,7 @@ pub fn export<E>(
     let merged_colors = match format {
         Format::Schematic => schematic::write(area, &mut chunks, &mut out).map(|()| 0)?,
         Format::Vox => vox::write(area, &mut chunks, &mut out)?,
+        Format::Glb => glb::write(area, &mut chunks, &mut out).map(|()| 0)?,
     };
     out.flush()?;
     let (voxels, materials) =
@@ -111,7 +119,7 @@ impl Format {
     /// # Errors
     /// If it names none.
     pub fn from_path(path: &Path) -> Result<Self, Refusal> {
-        let known = [("schem", Self::Schematic), ("vox", Self::Vox)];
+        let known = [("schem", Self::Schematic), ("vox", Self::Vox), ("glb", Self::Glb)];
         let named = known.into_iter().find(|(extension, _)| has_extension(path, extension));
         named.map(|(_, format)| format).ok_or(Refusal::Extension)
     }
@@ -130,7 +138,7 @@ impl Format {
         let [across, _, along] = area.chunks().size();
         match self {
             Self::Schematic => within("chunks in a layer", across * along, SCHEMATIC_LAYER_CHUNKS),
-            Self::Vox => Ok(()),
+            Self::Vox | Self::Glb => Ok(()),
         }
     }
 
@@ -141,6 +149,7 @@ impl Format {
             _ if self.check(area).is_err() => 0,
             Self::Schematic => 2 * chunks(area),
             Self::Vox => 2 * vox::tiles(area).map(chunks).sum::<u64>(),
+            Self::Glb => chunks(area),
         }
     }
 }

@@ -200,3 +200,14 @@ fn a_world_folder_gives_its_overworld_and_counts_what_it_leaves() {
         assert_eq!(report(&entities), "Left out 1 column without blocks, 2 entities.");
     }
 }
+
+#[test]
+fn a_copy_beside_minecrafts_own_files_is_left_out() {
+    let folder = tempfile::tempdir().unwrap();
+    let import = || World::import(folder.path(), Pos::default()).unwrap();
+    write_region(&folder.path().join("r.0.0 - Copy.mca"), &stone_column(0, 0));
+    assert_eq!(import().non_air(), 1);
+    write_region(&folder.path().join("r.0.0.mca"), &Column::new(0, 0));
+    assert_eq!(import().non_air(), 0);
+    assert_eq!(import().report.to_string(), "Read 1 column. Left out 1 file not named r.X.Z.mca.");
+}

@@ -146,3 +146,11 @@ fn changed_bytes_never_cause_a_panic() {
         assert!((1..300).contains(&refused));
     }
 }
+
+#[test]
+fn a_slot_that_points_at_a_distant_columns_data_is_reported() {
+    let mut file = RegionFile::default();
+    file.add(&stone_column(5, 20)).0.copy_within((20 * 32 + 5) * 4..(20 * 32 + 6) * 4, 0);
+    let report = import("r.0.0.mca", &file.0, Pos::default()).unwrap().report;
+    assert_eq!((report.columns, report.damaged[0].column), (1, Some([0, 0])));
+}

@@ -5,7 +5,7 @@ use std::convert::Infallible;
 
 use fastnbt::Value as Nbt;
 use voxhold_formats::{ExportError, Exported, Format, Refusal, export};
-use voxhold_voxel::{ChunkPos, Class, Dense, Material, MaterialId, Pos, VoxelBox};
+use voxhold_voxel::{ChunkPos, Class, Dense, Material, MaterialId, Point, Pos, VoxelBox};
 
 use crate::world::import;
 
@@ -100,6 +100,10 @@ fn an_empty_box_makes_a_file_that_opens() {
     let (file, _) = exported(Format::Vox, boxes()[1], 1);
     assert_eq!(import("a.vox", &file, Pos::default()).unwrap().non_air(), 0);
     assert_eq!(dot_vox::load_bytes(&file).unwrap().models.len(), 1);
+    let (file, _) = exported(Format::Glb, boxes()[1], 1);
+    assert_eq!(&file[..4], b"glTF");
+    let json: serde_json::Value = serde_json::from_slice(&file[20..]).unwrap();
+    assert!(json["asset"]["version"] == "2.0" && json.get("meshes").is_none());
 }
 
 #[test]
@@ -154,7 +158,7 @@ fn an_export_past_a_limit_is_refused_before_any_work() {
 #[test]
 fn a_failed_read_or_write_stops_the_export() {
     let area = "0,0,0:64,1,1".parse().unwrap();
-    for format in [Format::Schematic, Format::Vox] {
+    for format in [Format::Schematic, Format::Vox, Format::Glb] {
         let uniform = |value| move |_| Ok::<_, &str>(Dense::uniform(value));
         let result = export(format, area, |_| Err("cancelled"), material, Vec::new());
         assert!(matches!(result, Err(ExportError::Chunk("cancelled"))));
@@ -162,5 +166,47 @@ fn a_failed_read_or_write_stops_the_export() {
         assert!(matches!(result, Err(ExportError::UnknownMaterial(1000))));
         let result = export(format, area, uniform(1), material, &mut [0; 10][..]);
         assert!(matches!(result, Err(ExportError::Write(_))));
+    }
+}
+
+#[test]
+fn a_mesh_has_exactly_the_visible_faces_in_their_materials() {
+    for (area, kinds) in boxes().into_iter().zip([5, 300, 4, 2]) {
+        let at = |at: Pos| if area.contains(at) { id_at(at, kinds) } else { 0 };
+        let mut expected = HashMap::new();
+        for (voxel, axis) in area.iter().flat_map(|voxel| [0, 1, 2].map(|axis| (voxel, axis))) {
+            for sign in [-1, 1] {
+                let normal = Pos::from([0, 1, 2].map(|other| if other == axis { sign } else { 0 }));
+                let (id, facing) = (at(voxel), at(voxel + normal));
+                if id != 0 && id != facing && material(facing).unwrap().class != Class::Solid {
+                    let name = material(id).unwrap().name.split('[').next().unwrap().to_owned();
+                    expected.insert((voxel - area.min, normal), name);
+                }
+            }
+        }
+        let model = gltf::Gltf::from_slice(&exported(Format::Glb, area, kinds).0).unwrap();
+        for primitive in model.meshes().next().unwrap().primitives() {
+            let reader = primitive.reader(|_| model.blob.as_deref());
+            let whole = |vector: [f32; 3]| Pos::from(vector.map(|axis| axis as i64));
+            let positions: Vec<Pos> = reader.read_positions().unwrap().map(whole).collect();
+            let normals: Vec<Pos> = reader.read_normals().unwrap().map(whole).collect();
+            let indices: Vec<u32> = reader.read_indices().unwrap().into_u32().collect();
+            for face in indices.chunks(6) {
+                let [a, b, c] = [0, 1, 2].map(|corner| positions[face[corner] as usize]);
+                let (u, v, normal) = (b - a, c - a, normals[face[0] as usize]);
+                let cross =
+                    Pos::new(u.y * v.z - u.z * v.y, u.z * v.x - u.x * v.z, u.x * v.y - u.y * v.x);
+                assert_eq!(cross.map(i64::signum), normal);
+                let behind = c - normal;
+                let voxels = VoxelBox::new(a.zip(behind, i64::min), a.zip(behind, i64::max));
+                for voxel in voxels.iter() {
+                    assert_eq!(
+                        expected.remove(&(voxel, normal)).as_deref(),
+                        primitive.material().name()
+                    );
+                }
+            }
+        }
+        assert_eq!(expected, HashMap::new());
     }
 }
