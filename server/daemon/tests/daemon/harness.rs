@@ -105,6 +105,7 @@ impl Folder {
 }
 
 impl Server {
+    #[allow(dead_code, reason = "the benchmarks use it")]
     pub fn pid(&self) -> u32 {
         self.child.id()
     }
