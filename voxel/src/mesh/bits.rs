@@ -29,6 +29,22 @@ pub(super) fn transpose<const PADDED: usize>(rows: &mut [u32; PADDED]) {
     swap_blocks::<1>(rows, 0x5555_5555);
 }
 
+/// [`transpose`] for a square with its padding, which is two bits too wide for it.
+#[inline]
+pub(super) fn transpose_padded<const PADDED: usize>(rows: &mut [u64; PADDED]) {
+    let last = PADDED - 1;
+    let column = |x: usize| rows.iter().rfold(0, |bits, row| bits << 1 | row >> x & 1);
+    let (edges, [first_row, last_row]) = ([column(0), column(last)], [rows[0], rows[last]]);
+    let mut inner = [0; PADDED];
+    inner.iter_mut().zip(&rows[1..]).for_each(|(inner, row)| *inner = (row >> 1) as u32);
+    inner.iter_mut().for_each(|row| *row &= u32::MAX >> (34 - PADDED));
+    transpose(&mut inner);
+    for x in 1..last {
+        rows[x] = first_row >> x & 1 | u64::from(inner[x - 1]) << 1 | (last_row >> x & 1) << last;
+    }
+    [rows[0], rows[last]] = edges;
+}
+
 /// In each square of twice `SIZE`, swaps the two blocks that are off the diagonal.
 #[inline(always)]
 fn swap_blocks<const SIZE: usize>(rows: &mut [u32], low_bits: u32) {

@@ -1,6 +1,6 @@
 //! Finds the faces in the workspace's bits, one plane at a time, and hands each plane on to merge.
 
-use super::bits::{ones, transpose};
+use super::bits::{ones, transpose, transpose_padded};
 use super::merge::{Joins, merge};
 use super::occlusion::Shade;
 use super::{Detail, Face, Mesher, Options, Plane, Quad};
@@ -31,6 +31,9 @@ impl<const PADDED: usize> Mesher<PADDED> {
         if detail != Detail::Tops {
             self.axis::<2, _, _, _>(source, &mut sink);
             self.turn_to_x();
+            if source.options.occlusion || detail != Detail::Full {
+                self.solid.iter_mut().for_each(transpose_padded);
+            }
             self.axis::<0, _, _, _>(source, &mut sink);
         }
     }
@@ -48,36 +51,42 @@ impl<const PADDED: usize> Mesher<PADDED> {
     {
         let (options, last) = (source.options, source.size[AXIS] - 1);
         let voxel = |layer, u, v| [[layer, u, v], [u, layer, v], [u, v, layer]][AXIS];
-        let material = |at: [usize; 3]| match options.detail {
-            Detail::Full => (source.inside)(at),
-            _ if self.solid[at[2] + 1][at[1] + 1] >> (at[0] + 1) & 1 == 0 => (source.inside)(at),
-            _ => source.solid_from(at),
+        let material = |layer: usize, u: usize, v: usize| {
+            let at = voxel(layer, u, v);
+            let solid =
+                || row::<AXIS, PADDED, _>(&self.solid, layer + 1, v + 1) >> (u + 1) & 1 == 1;
+            let plain = options.detail == Detail::Full || !solid();
+            if plain { (source.inside)(at) } else { source.solid_from(at) }
         };
         let (mut both, mut same) = ([[0; PADDED]; 2], Joins::NONE);
         let mut shade = Shade::NONE;
         for layer in 0..=last {
-            self.layer::<AXIS>(layer, last, &mut both, &mut same);
+            let any = self.faces::<AXIS>(layer, last, &mut both);
+            if any == [0; 2] {
+                continue;
+            }
+            self.matches::<AXIS>(layer, &mut same);
             for (faces, &face) in both.iter_mut().zip(&Face::ALL[2 * AXIS..]) {
                 let unwanted = options.detail == Detail::Tops && face != Face::Up;
-                if unwanted || faces.iter().fold(0, |any, row| any | row) == 0 {
+                if unwanted || any[usize::from(face.is_positive())] == 0 {
                     continue;
                 }
                 if layer == if face.is_positive() { last } else { 0 } {
-                    for (v, row) in faces.iter_mut().enumerate() {
-                        for u in ones(*row) {
-                            let at = voxel(layer, u, v);
-                            let mut front = at.map(|axis| axis as i32);
+                    for (v, faces) in faces.iter_mut().enumerate() {
+                        for u in ones(*faces) {
+                            let mut front = voxel(layer, u, v).map(|axis| axis as i32);
                             front[AXIS] += if face.is_positive() { 1 } else { -1 };
                             let other = (source.outside)(front);
-                            let hidden =
-                                other.map_or(!options.close_edges, |id| id == material(at));
-                            *row ^= u32::from(hidden) << u;
+                            let hidden = other
+                                .map_or(!options.close_edges, |id| id == material(layer, u, v));
+                            *faces ^= u32::from(hidden) << u;
                         }
                     }
                 }
                 let joins = if options.occlusion {
+                    let front = layer + 2 * usize::from(face.is_positive());
                     let front =
-                        self.solid_plane::<AXIS>(layer + 2 * usize::from(face.is_positive()));
+                        core::array::from_fn(|v| row::<AXIS, PADDED, _>(&self.solid, front, v));
                     shade.cast(front, &same);
                     &shade.joins
                 } else {
@@ -86,7 +95,7 @@ impl<const PADDED: usize> Mesher<PADDED> {
                 merge(faces, joins, |[u, v], [width, height]| {
                     let at = voxel(layer, u, v);
                     sink(Quad {
-                        material: material(at),
+                        material: material(layer, u, v),
                         min: at.map(|axis| axis as u8),
                         size: voxel(1, width, height).map(|axis| axis as u8),
                         face,
@@ -97,36 +106,40 @@ impl<const PADDED: usize> Mesher<PADDED> {
         }
     }
 
-    /// A layer's faces, looking back and looking on, and which of its voxels match. The faces on
-    /// the outside of the box have yet to be compared with the material there.
+    /// Finds a layer's faces, looking back and looking on, and returns the union of each one's rows.
+    /// Those on the outside of the box have yet to be compared with the material there.
     #[inline(always)]
-    fn layer<const AXIS: usize>(
+    fn faces<const AXIS: usize>(
         &self,
-        at: usize,
+        layer: usize,
         last: usize,
-        faces: &mut [Plane<PADDED>; 2],
-        same: &mut Joins<PADDED>,
-    ) {
-        let [same_x, same_y, same_z] = &self.same;
-        let inner = if at < last { u32::MAX } else { 0 };
-        let solid = |z: usize, y: usize| (self.solid[z][y] >> 1) as u32;
-        assert!(at < Self::SIDE);
+        both: &mut [Plane<PADDED>; 2],
+    ) -> [u32; 2] {
+        assert!(layer < Self::SIDE);
+        let (inner, mut any) = (if layer < last { u32::MAX } else { 0 }, [0; 2]);
         for v in 0..Self::SIDE {
-            [faces[0][v], faces[1][v], same.u[v], same.v[v]] = match AXIS {
-                0 => [self.visible[v][at], same_x[v][at], same_y[v][at], same_z[v][at]],
-                1 => [
-                    self.visible[v][at] & !(solid(v + 1, at) | same_y[v][at]),
-                    self.visible[v][at] & !(solid(v + 1, at + 2) | same_y[v][at + 1] & inner),
-                    same_x[v][at],
-                    same_z[v][at],
-                ],
+            let visible = row::<AXIS, PADDED, _>(&self.visible, layer, v);
+            let same = |layer| row::<AXIS, PADDED, _>(&self.same[AXIS], layer, v);
+            let solid = |layer| (row::<AXIS, PADDED, _>(&self.solid, layer, v + 1) >> 1) as u32;
+            let [back, on] = match AXIS {
+                0 => [visible, same(layer)],
                 _ => [
-                    self.visible[at][v] & !(solid(at, v + 1) | same_z[at][v]),
-                    self.visible[at][v] & !(solid(at + 2, v + 1) | same_z[at + 1][v] & inner),
-                    same_x[at][v],
-                    same_y[at][v],
+                    visible & !(solid(layer) | same(layer)),
+                    visible & !(solid(layer + 2) | same(layer + 1) & inner),
                 ],
             };
+            (both[0][v], both[1][v], any) = (back, on, [any[0] | back, any[1] | on]);
+        }
+        any
+    }
+
+    /// Finds which voxels of a layer match the one before them.
+    #[inline(always)]
+    fn matches<const AXIS: usize>(&self, layer: usize, same: &mut Joins<PADDED>) {
+        let tangents = Face::ALL[2 * AXIS].tangents();
+        for v in 0..Self::SIDE {
+            [same.u[v], same.v[v]] =
+                tangents.map(|axis| row::<AXIS, PADDED, _>(&self.same[axis], layer, v));
         }
     }
 
@@ -147,15 +160,6 @@ impl<const PADDED: usize> Mesher<PADDED> {
             }
         }
     }
-
-    /// The solid voxels of a plane, in padded coordinates.
-    fn solid_plane<const AXIS: usize>(&self, at: usize) -> [u64; PADDED] {
-        core::array::from_fn(|v| match AXIS {
-            0 => self.solid[v].iter().zip(0..).fold(0, |row, (xs, y)| row | (xs >> at & 1) << y),
-            1 => self.solid[v][at],
-            _ => self.solid[at][v],
-        })
-    }
 }
 
 impl<I, O, C> Source<I, O, C>
@@ -172,4 +176,14 @@ where
             .or_else(|| (self.outside)([x, self.size[1], z].map(|axis| axis as i32)))
             .unwrap_or(AIR)
     }
+}
+
+/// One row of a layer across `AXIS`. For x, the planes must have been turned.
+#[inline(always)]
+fn row<const AXIS: usize, const N: usize, T: Copy>(
+    rows: &[[T; N]; N],
+    layer: usize,
+    v: usize,
+) -> T {
+    if AXIS == 2 { rows[layer][v] } else { rows[v][layer] }
 }

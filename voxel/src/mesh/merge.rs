@@ -4,7 +4,6 @@
 //! same ends. Both steps take a few word operations a row, so the only loop is over the quads.
 
 use super::Plane;
-use super::bits::transpose;
 
 /// The faces that may join the one before them, along u and along v.
 pub(super) struct Joins<const PADDED: usize> {
@@ -39,7 +38,6 @@ pub(super) fn merge<const PADDED: usize>(
         extending[v] = carried & ends[v] & ends[v - 1];
         beginning[v] = ends[v] ^ extending[v];
     }
-    transpose(&mut extending);
 
     // One flat loop, as a loop for each row would end in a mispredicted branch.
     let mut rows = (0..side).fold(0u32, |rows, v| rows | u32::from(beginning[v] != 0) << v);
@@ -48,8 +46,8 @@ pub(super) fn merge<const PADDED: usize>(
         let end = beginning[v].trailing_zeros() as usize % side;
         beginning[v] &= beginning[v].wrapping_sub(1);
         rows &= rows - u32::from(beginning[v] == 0);
-        let width = (starts[v] << (31 - end) | 1).leading_zeros() as usize + 1;
-        let height = (!(extending[end] >> v >> 1)).trailing_zeros() as usize + 1;
+        let width = (starts[v] << (31 - end)).leading_zeros() as usize + 1;
+        let height = 1 + extending[v + 1..].iter().take_while(|&&row| row >> end & 1 == 1).count();
         emit([end + 1 - width, v], [width, height]);
     }
 }
