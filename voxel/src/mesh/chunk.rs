@@ -2,7 +2,7 @@
 
 use super::faces::Source;
 use super::load::sides;
-use super::{ChunkMesher, Options, Quad};
+use super::{ChunkMesher, Face, Options, Quad};
 use crate::lanes::equal;
 use crate::{
     CHUNK_CELLS, CHUNK_SHIFT, CHUNK_SIDE, Cell, ChunkPos, Class, Dense, Indices, MaterialId, Value,
@@ -37,7 +37,9 @@ impl ChunkMesher {
         let inside = |at| material(voxels, at);
         let visible = match voxels.indices() {
             Indices::Narrow(cells) if is_distinct(voxels.palette(), &class) => {
-                self.load_rows(SIZE, |y, z| compare(cells, y, z), |at| class(inside(at)))
+                let slabs = cells.as_chunks::<{ CHUNK_SIDE * CHUNK_SIDE }>().0;
+                let repeats = |z: usize| slabs[z] == slabs[z - 1];
+                self.load_rows(SIZE, repeats, |y, z| compare(cells, y, z), |at| class(inside(at)))
             }
             _ => self.load_voxels(SIZE, inside, &class),
         };
@@ -61,7 +63,9 @@ impl ChunkMesher {
             Neighbour::Uniform(id) => Some(id),
             Neighbour::Voxels(voxels) => Some(material(voxels, at.map(|axis| axis as usize))),
         };
-        self.finish(&Source { size: SIZE, inside, outside, class, options }, sink);
+        let missing = Face::ALL
+            .map(|face| matches!(around[slot(face.normal().map(i32::from))], Neighbour::Missing));
+        self.finish(&Source { size: SIZE, missing, inside, outside, class, options }, sink);
     }
 
     #[inline(never)]

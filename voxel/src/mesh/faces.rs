@@ -9,6 +9,8 @@ use crate::{AIR, Class, MaterialId};
 /// The voxels behind the bits.
 pub(super) struct Source<I, O, C> {
     pub(super) size: [usize; 3],
+    /// For each face of the box, whether all beyond it is known to be missing.
+    pub(super) missing: [bool; 6],
     pub(super) inside: I,
     pub(super) outside: O,
     pub(super) class: C,
@@ -71,7 +73,12 @@ impl<const PADDED: usize> Mesher<PADDED> {
                 if unwanted || any[usize::from(face.is_positive())] == 0 {
                     continue;
                 }
-                if layer == if face.is_positive() { last } else { 0 } {
+                let outermost = layer == if face.is_positive() { last } else { 0 };
+                let missing = outermost && source.missing[face as usize];
+                if missing && !options.close_edges {
+                    continue;
+                }
+                if outermost && !missing {
                     for (v, faces) in faces.iter_mut().enumerate() {
                         for u in ones(*faces) {
                             let mut front = voxel(layer, u, v).map(|axis| axis as i32);

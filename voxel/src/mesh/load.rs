@@ -35,7 +35,8 @@ impl<const PADDED: usize> Mesher<PADDED> {
                 };
                 self.load_side(size, side, solid);
             }
-            self.finish(&Source { size, inside, outside: &voxel, class, options }, sink);
+            let missing = [false; 6];
+            self.finish(&Source { size, missing, inside, outside: &voxel, class, options }, sink);
         }
     }
 
@@ -50,6 +51,7 @@ impl<const PADDED: usize> Mesher<PADDED> {
         let mut slab = [[AIR; PADDED]; PADDED];
         self.load_rows(
             size,
+            |_| false,
             |y, z| {
                 let mut same = [0; 3];
                 for x in 0..size[0] {
@@ -67,11 +69,13 @@ impl<const PADDED: usize> Mesher<PADDED> {
     }
 
     /// As [`Self::load_voxels`], from a function that says which voxels of the row at y and z equal
-    /// the one before them on each axis. What it says of the first on an axis is ignored.
+    /// the one before them on each axis. What it says of the first on an axis is ignored. `repeats`
+    /// may tell that the whole slab at a z equals the one before, as it does on level ground.
     #[inline(always)]
     pub(super) fn load_rows(
         &mut self,
         size: [usize; 3],
+        repeats: impl Fn(usize) -> bool,
         mut compare: impl FnMut(usize, usize) -> [u32; 3],
         class: impl Fn([usize; 3]) -> Class,
     ) -> bool {
@@ -81,6 +85,15 @@ impl<const PADDED: usize> Mesher<PADDED> {
         }
         let (row, mut any) = (u32::MAX >> (32 - size[0]), 0);
         for z in 0..size[2] {
+            if z > 0 && repeats(z) {
+                self.solid[z + 1] = self.solid[z];
+                let [same_x, same_y, same_z] = &mut self.same;
+                for planes in [&mut self.visible, same_x, same_y] {
+                    planes[z] = planes[z - 1];
+                }
+                same_z[z].fill(row);
+                continue;
+            }
             let (mut solid, mut visible) = (0, 0);
             for y in 0..size[1] {
                 let [along, below, behind] = compare(y, z);
