@@ -1,0 +1,140 @@
+//! A replica on the heap. Chunks stay compressed until they are first read.
+
+use alloc::collections::BTreeMap;
+use alloc::string::String;
+
+use voxhold_proto::payload::Effects;
+use voxhold_proto::payload::terrain::Snapshot;
+use voxhold_proto::{ErrorCode, limits};
+use voxhold_voxel::{
+    ApplyError, Channel, Chunk, ChunkPos, Effect, Material, MaterialId, Pos, Value,
+};
+
+use crate::{Rejected, Replica, Session};
+
+/// The largest view. A server that sends more without unloading is not believed.
+const MAX_CHUNKS: usize = 64 * limits::VIEW_REGIONS;
+
+/// Chunks and materials in ordinary maps.
+#[derive(Debug, Default)]
+pub struct MemoryReplica {
+    /// Each chunk, and the size of the snapshot that it came in.
+    chunks: BTreeMap<ChunkPos, (Chunk, u32)>,
+    materials: BTreeMap<MaterialId, Material>,
+    ids: BTreeMap<String, MaterialId>,
+}
+
+/// Why a voxel or a chunk can't be read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ReadError {
+    /// It is outside the view, or hasn't arrived yet.
+    #[error("chunk {0} is not loaded")]
+    NotLoaded(ChunkPos),
+    /// It is damaged here or on the server.
+    #[error("chunk {0} is damaged")]
+    Damaged(ChunkPos),
+    /// The server couldn't read it from its store.
+    #[error("the server can't read chunk {0} at present")]
+    Unavailable(ChunkPos),
+    /// The world has no such channel.
+    #[error("there is no channel {0}")]
+    NoChannel(u8),
+}
+
+impl MemoryReplica {
+    /// The chunk at `pos` as the server confirmed it.
+    pub fn chunk(&self, pos: ChunkPos) -> Option<&Chunk> {
+        self.chunks.get(&pos).map(|(chunk, _)| chunk)
+    }
+
+    /// Every held chunk, in order of position.
+    pub fn chunks(&self) -> impl ExactSizeIterator<Item = (ChunkPos, &Chunk)> {
+        self.chunks.iter().map(|(pos, (chunk, _))| (*pos, chunk))
+    }
+
+    /// A material's definition. Every id in a held chunk has one.
+    pub fn material(&self, id: MaterialId) -> Option<&Material> {
+        self.materials.get(&id)
+    }
+
+    /// The id of the material with exactly this name, if it has been defined here.
+    pub fn material_id(&self, name: &str) -> Option<MaterialId> {
+        self.ids.get(name).copied()
+    }
+}
+
+impl Replica for MemoryReplica {
+    fn clear(&mut self) {
+        *self = Self::default();
+    }
+
+    fn define(&mut self, id: MaterialId, material: &Material) {
+        if self.materials.insert(id, material.clone()).is_none() && !material.name.is_empty() {
+            self.ids.insert(material.name.clone(), id);
+        }
+    }
+
+    fn version(&self, pos: ChunkPos) -> Option<u64> {
+        self.chunk(pos).map(|chunk| chunk.version)
+    }
+
+    fn insert(&mut self, pos: ChunkPos, snapshot: Snapshot<'_>) -> Result<(), Rejected> {
+        if self.chunks.len() == MAX_CHUNKS && !self.chunks.contains_key(&pos) {
+            return Err(Rejected);
+        }
+        let chunk = Chunk::new(snapshot.version, snapshot.packets().map(Channel::from_packet));
+        self.chunks.insert(pos, (chunk, snapshot.bytes() as u32));
+        self.apply(pos, snapshot.version, snapshot.effects)
+    }
+
+    fn apply(&mut self, pos: ChunkPos, version: u64, effects: Effects<'_>) -> Result<(), Rejected> {
+        let (chunk, _) = self.chunks.get_mut(&pos).ok_or(Rejected)?;
+        chunk.version = version;
+        effects.iter().try_for_each(|effect| chunk.apply(effect)).map_err(|_| Rejected)
+    }
+
+    fn remove(&mut self, pos: ChunkPos) {
+        self.chunks.remove(&pos);
+    }
+
+    fn held(&self) -> impl Iterator<Item = (ChunkPos, u64, u32)> {
+        self.chunks.iter().map(|(pos, (chunk, bytes))| (*pos, chunk.version, *bytes))
+    }
+}
+
+/// Reads that include the session's predictions.
+impl Session<MemoryReplica> {
+    /// One voxel's value on one channel.
+    pub fn get(&self, channel: u8, at: Pos) -> Result<Value, ReadError> {
+        let (pos, cell) = (at.chunk(), at.cell());
+        let voxels = self.confirmed(pos)?.channels().get(usize::from(channel));
+        let voxels = voxels.ok_or(ReadError::NoChannel(channel))?;
+        let effects = self.predicted(pos).filter(|effect| effect.channel() == channel);
+        let predicted = effects.filter_map(|effect| match effect {
+            Effect::Set { cell: set, value, .. } if set == cell => Some(value),
+            Effect::Fill { area, value, .. } if area.contains(cell) => Some(value),
+            _ => None,
+        });
+        predicted.last().map_or_else(|| voxels.get(cell).map_err(|_| ReadError::Damaged(pos)), Ok)
+    }
+
+    /// A cheap copy of one chunk.
+    pub fn chunk(&self, pos: ChunkPos) -> Result<Chunk, ReadError> {
+        let mut chunk = self.confirmed(pos)?.clone();
+        for effect in self.predicted(pos) {
+            // An edit of a channel that doesn't exist is about to be refused.
+            if let Err(ApplyError::Decode(_)) = chunk.apply(effect) {
+                return Err(ReadError::Damaged(pos));
+            }
+        }
+        Ok(chunk)
+    }
+
+    fn confirmed(&self, pos: ChunkPos) -> Result<&Chunk, ReadError> {
+        self.replica().chunk(pos).ok_or_else(|| match self.failure(pos) {
+            None => ReadError::NotLoaded(pos),
+            Some(ErrorCode::Corrupt) => ReadError::Damaged(pos),
+            Some(_) => ReadError::Unavailable(pos),
+        })
+    }
+}

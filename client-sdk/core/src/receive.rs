@@ -1,0 +1,180 @@
+//! What a session does with each message from the server.
+//!
+//! The lanes overtake each other, and one rule makes that safe: deltas apply only to a held chunk
+//! that is older than they are.
+
+use voxhold_proto::message::{self, server_message::Kind};
+use voxhold_proto::message::{Deltas, Materials, ServerMessage, Terrain, Welcome};
+use voxhold_proto::payload::terrain::{self, Entry};
+use voxhold_proto::payload::{deltas, materials, stamps};
+use voxhold_proto::{ChunkSet, ErrorCode, Refusal, frame, limits};
+use voxhold_voxel::{ChunkPos, Width};
+
+use crate::{
+    Changes, Coverage, Edited, Event, Lane, Replica, Reply, RequestId, Session, WorldInfo,
+};
+
+/// Failures beyond this many are reported as events, but not remembered.
+const MAX_FAILED: usize = 1 << 12;
+/// A channel's index is one byte.
+const MAX_CHANNELS: usize = 1 << u8::BITS;
+
+impl<R: Replica> Session<R> {
+    /// Takes a lane's next bytes. After an error, the connection is of no more use.
+    pub fn handle_bytes(&mut self, lane: Lane, bytes: &[u8]) -> Result<(), Refusal> {
+        self.link.lanes[lane as usize].push(bytes);
+        while let Some(frame) = self.link.lanes[lane as usize].pop()? {
+            self.handle_message(frame::read_server(frame)?)?;
+        }
+        Ok(())
+    }
+
+    fn handle_message(
+        &mut self,
+        ServerMessage { request, kind }: ServerMessage,
+    ) -> Result<(), Refusal> {
+        let id = RequestId(request);
+        match (kind, self.link.welcomed) {
+            // A newer server may send kinds that this release can do without.
+            (None, _) => {}
+            (Some(Kind::Refused(refused)), _) if request == 0 => return Err(refused.into()),
+            (Some(Kind::Welcome(welcome)), false) => self.handle_welcome(welcome)?,
+            (Some(Kind::Welcome(_)), true) | (Some(_), false) => {
+                return Err(Refusal::malformed("order of messages"));
+            }
+            (Some(Kind::Materials(materials)), true) => self.define(&materials)?,
+            (Some(Kind::Terrain(terrain)), true) => self.handle_terrain(terrain)?,
+            (Some(Kind::Deltas(deltas)), true) => self.handle_deltas(deltas)?,
+            (Some(Kind::Edited(edited)), true) => self.handle_edited(id, edited)?,
+            (Some(Kind::Found(material)), true) => self.answer(id, Ok(Reply::Found(material))),
+            (Some(Kind::Refused(refused)), true) => self.answer(id, Err(refused.into())),
+        }
+        Ok(())
+    }
+
+    fn handle_welcome(&mut self, welcome: Welcome) -> Result<(), Refusal> {
+        let Welcome { world_id: id, epoch, version, channels, spawn, materials } = welcome;
+        let channel = |channel: message::Channel| {
+            Some((channel.name, Width::from_bytes(channel.width as usize)?))
+        };
+        let counted = (1..=MAX_CHANNELS).contains(&channels.len());
+        let channels = channels.into_iter().map(channel).collect::<Option<_>>().filter(|_| counted);
+        let channels = channels.ok_or_else(|| Refusal::malformed("channels"))?;
+        let spawn = spawn.unwrap_or_default().into();
+        let before = self.world.replace(WorldInfo { id, epoch, version, channels, spawn });
+
+        // A world whose version fell was put back from a copy, even if it kept its epoch.
+        let newest = self.replica.held().map(|(_, version, _)| version).max().unwrap_or(0);
+        let same = |old: &WorldInfo| (old.id, old.epoch) == (id, epoch) && newest <= version;
+        let resumed = before.as_ref().is_some_and(same);
+        if !resumed {
+            if before.is_some() {
+                self.abandon_requests("the server now has another world, or a restored one");
+            }
+            self.replica.clear();
+            self.predictions = Default::default();
+        }
+        self.failed.clear();
+        self.define(&materials.unwrap_or_default())?;
+        self.send_held();
+        self.link.welcomed = true;
+        self.events.push_back(Event::Connected { resumed });
+        Ok(())
+    }
+
+    fn define(&mut self, materials: &Materials) -> Result<(), Refusal> {
+        materials::read(materials, |id, material| self.replica.define(id, material))
+    }
+
+    fn handle_terrain(&mut self, terrain: Terrain) -> Result<(), Refusal> {
+        let Terrain { batch, mut entries, ready, trimmed } = terrain;
+        let parts = &mut self.link.parts;
+        if parts.len() + entries.len() > limits::BATCH_BYTES {
+            return Err(Refusal::malformed("terrain batch: it never ends"));
+        }
+        if batch == 0 || !parts.is_empty() {
+            parts.extend_from_slice(&entries);
+            if batch == 0 {
+                return Ok(());
+            }
+            entries = core::mem::take(parts).into();
+        }
+        let channels = self.world.as_ref().map_or(0, |world| world.channels.len());
+        for entry in terrain::read(&entries, channels) {
+            let (chunks, entry) = entry?;
+            self.handle_entry(chunks, entry);
+        }
+        self.link.ack = Some(batch);
+        let coverage = if trimmed { Coverage::Trimmed } else { Coverage::Whole };
+        if self.view.complete(ready, coverage) {
+            self.events.push_back(Event::Ready(coverage));
+        }
+        Ok(())
+    }
+
+    fn handle_entry(&mut self, chunks: ChunkSet, entry: Entry<'_>) {
+        match entry {
+            Entry::Snapshot(snapshot) => {
+                let mut loaded = chunks;
+                for pos in chunks.iter() {
+                    self.failed.remove(&pos);
+                    if self.replica.insert(pos, snapshot).is_err() {
+                        loaded.mask &= !ChunkSet::from(pos).mask;
+                        self.fail(pos.into(), ErrorCode::Corrupt);
+                    }
+                    self.settle(pos);
+                }
+                self.events.extend((loaded.mask != 0).then_some(Event::Loaded(loaded)));
+            }
+            Entry::Keep => {}
+            Entry::Unload => {
+                chunks.iter().for_each(|pos| self.drop_chunk(pos));
+                self.events.push_back(Event::Unloaded(chunks));
+            }
+            Entry::Failed(code) => self.fail(chunks, code),
+        }
+    }
+
+    fn handle_deltas(&mut self, Deltas { version, chunks }: Deltas) -> Result<(), Refusal> {
+        for change in deltas::read(&chunks) {
+            let (pos, effects) = change?;
+            if self.replica.version(pos).is_none_or(|held| held >= version) {
+                continue;
+            }
+            if self.replica.apply(pos, version, effects).is_err() {
+                self.replica.remove(pos);
+                self.events.push_back(Event::Unloaded(pos.into()));
+                self.resync(pos);
+            }
+            self.settle(pos);
+        }
+        self.events.push_back(Event::Changed(Changes { version, payload: chunks }));
+        Ok(())
+    }
+
+    fn handle_edited(&mut self, id: RequestId, edited: message::Edited) -> Result<(), Refusal> {
+        let message::Edited { version, changed, reached } = edited;
+        for stamp in stamps::read(&reached) {
+            let stamp = stamp?;
+            stamp.chunks.iter().for_each(|pos| self.predictions.expire_at(pos, id, stamp.version));
+        }
+        self.answer(id, Ok(Reply::Edited(Edited { version, changed })));
+        Ok(())
+    }
+
+    fn fail(&mut self, chunks: ChunkSet, code: ErrorCode) {
+        for pos in chunks.iter() {
+            self.drop_chunk(pos);
+            if self.failed.len() < MAX_FAILED {
+                self.failed.insert(pos, code);
+            }
+        }
+        self.events.push_back(Event::Failed(chunks, code));
+    }
+
+    fn drop_chunk(&mut self, pos: ChunkPos) {
+        self.replica.remove(pos);
+        self.failed.remove(&pos);
+        self.settle(pos);
+    }
+}

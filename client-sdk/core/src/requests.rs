@@ -1,0 +1,92 @@
+//! Requests that have no answer yet. They go out in order and within the server's limits, and
+//! again after a reconnection.
+
+use alloc::collections::BTreeMap;
+use alloc::format;
+use alloc::vec::Vec;
+
+use voxhold_proto::message::{ClientMessage, client_message::Kind};
+use voxhold_proto::{ErrorCode, Refusal, frame, limits};
+use voxhold_voxel::ChunkPos;
+
+/// Requests that may wait for an answer, sent or not.
+const MAX_WAITING: usize = 1 << 16;
+
+/// Names an edit or a lookup in the event that answers it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct RequestId(pub(crate) u64);
+
+#[derive(Debug, Default)]
+pub struct Requests {
+    waiting: BTreeMap<RequestId, Request>,
+    last: u64,
+    /// The newest request that this connection has carried.
+    sent: u64,
+    /// The newest request that any connection has carried.
+    ever_sent: u64,
+    in_flight: usize,
+    bytes_in_flight: usize,
+}
+
+#[derive(Debug)]
+pub struct Request {
+    pub kind: Kind,
+    /// The chunks with a prediction of it.
+    pub predicted: Vec<ChunkPos>,
+}
+
+impl Requests {
+    /// Takes the next id, if there is room for another request.
+    pub fn reserve(&mut self) -> Result<RequestId, Refusal> {
+        if self.waiting.len() == MAX_WAITING {
+            let message = format!("{MAX_WAITING} requests are waiting; let some finish first");
+            return Err(Refusal::new(ErrorCode::Busy, message));
+        }
+        self.last += 1;
+        Ok(RequestId(self.last))
+    }
+
+    pub fn insert(&mut self, id: RequestId, request: Request) {
+        self.waiting.insert(id, request);
+    }
+
+    /// Appends the frames of as many unsent requests as the server will take.
+    pub fn transmit(&mut self, out: &mut Vec<u8>) {
+        for (id, request) in self.waiting.range(RequestId(self.sent + 1)..) {
+            let bytes = self.bytes_in_flight + request.bytes();
+            if self.in_flight == limits::REQUESTS_IN_FLIGHT || bytes > limits::EDIT_BYTES_IN_FLIGHT
+            {
+                break;
+            }
+            frame::write(out, &ClientMessage { request: id.0, kind: Some(request.kind.clone()) });
+            (self.sent, self.in_flight, self.bytes_in_flight) = (id.0, self.in_flight + 1, bytes);
+        }
+        self.ever_sent = self.ever_sent.max(self.sent);
+    }
+
+    pub fn remove(&mut self, id: RequestId) -> Option<Request> {
+        let request = self.waiting.remove(&id)?;
+        if id.0 <= self.sent {
+            self.in_flight -= 1;
+            self.bytes_in_flight -= request.bytes();
+        }
+        Some(request)
+    }
+
+    /// The oldest request, and whether it is an edit that a server may have applied.
+    pub fn oldest(&self) -> Option<(RequestId, bool)> {
+        let (&id, request) = self.waiting.first_key_value()?;
+        Some((id, id.0 <= self.ever_sent && matches!(request.kind, Kind::Edit(_))))
+    }
+
+    /// Marks every request as unsent.
+    pub fn rewind(&mut self) {
+        (self.sent, self.in_flight, self.bytes_in_flight) = (0, 0, 0);
+    }
+}
+
+impl Request {
+    fn bytes(&self) -> usize {
+        if let Kind::Edit(edit) = &self.kind { edit.ops.len() } else { 0 }
+    }
+}

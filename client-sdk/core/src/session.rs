@@ -1,0 +1,236 @@
+//! A client's state across connections, and everything that it sends.
+
+use alloc::collections::{BTreeMap, VecDeque};
+use alloc::format;
+use alloc::vec::Vec;
+
+use voxhold_proto::frame::{self, Deframer};
+use voxhold_proto::message::{ClientMessage, Edit, Have, client_message::Kind};
+use voxhold_proto::payload::ops::{self, Op};
+use voxhold_proto::payload::stamps::{self, Stamp};
+use voxhold_proto::{Area, ErrorCode, Refusal, limits};
+use voxhold_voxel::{ChunkPos, Effect, varint};
+
+use crate::predict::Predictions;
+use crate::requests::{Request, Requests};
+use crate::view::View;
+use crate::{Config, Coverage, Event, Replica, Reply, RequestId, Subscription, WorldInfo};
+
+/// One of a connection's two ordered byte streams. A transport with just one uses [`Lane::Live`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lane {
+    /// Requests, replies and deltas.
+    Live,
+    /// Snapshots and unloads, from the server only.
+    Terrain,
+}
+
+/// One client in one world. It outlives its connections.
+///
+/// After any call that takes `&mut self`, drain [`Session::poll_event`] and send what
+/// [`Session::poll_transmit`] gives.
+pub struct Session<R> {
+    pub(crate) config: Config,
+    pub(crate) replica: R,
+    pub(crate) world: Option<WorldInfo>,
+    pub(crate) link: Link,
+    pub(crate) view: View,
+    pub(crate) requests: Requests,
+    pub(crate) predictions: Predictions,
+    pub(crate) failed: BTreeMap<ChunkPos, ErrorCode>,
+    pub(crate) events: VecDeque<Event>,
+}
+
+/// All that belongs to one connection.
+#[derive(Default)]
+pub(crate) struct Link {
+    pub welcomed: bool,
+    pub lanes: [Deframer; 2],
+    /// The parts of a terrain batch that has more to come.
+    pub parts: Vec<u8>,
+    /// The newest terrain batch, if it is still to be acknowledged.
+    pub ack: Option<u64>,
+    pub resync: Vec<Stamp>,
+    pub out: Vec<u8>,
+}
+
+impl<R: Replica> Session<R> {
+    /// A session that isn't connected yet. It takes subscriptions and requests already.
+    pub fn new(config: Config, replica: R) -> Self {
+        let (world, link, view, requests, predictions, failed, events) = Default::default();
+        Self { config, replica, world, link, view, requests, predictions, failed, events }
+    }
+
+    /// Starts on a new connection.
+    pub fn handle_connected(&mut self) {
+        self.handle_disconnected();
+        self.link.lanes = core::array::from_fn(|_| Deframer::new(self.config.frame_limit()));
+        self.link.send(Kind::Hello(self.config.hello()));
+    }
+
+    /// Ends the connection. The next one resumes from the replica and repeats unanswered requests,
+    /// which still apply only once if that is within an hour.
+    pub fn handle_disconnected(&mut self) {
+        if core::mem::take(&mut self.link).welcomed {
+            self.events.push_back(Event::Disconnected);
+        }
+        self.view.rewind();
+        self.requests.rewind();
+    }
+
+    /// Bytes to send on the live lane, if there are any.
+    pub fn poll_transmit(&mut self) -> Option<Vec<u8>> {
+        let link = &mut self.link;
+        if link.welcomed {
+            if let Some(batch) = link.ack.take() {
+                link.send(Kind::Ack(batch));
+            }
+            for stamps in pack(core::mem::take(&mut link.resync)) {
+                link.send(Kind::Resync(stamps.into()));
+            }
+            if let Some(view) = self.view.take_unsent() {
+                link.send(Kind::View(view));
+            }
+            self.requests.transmit(&mut link.out);
+        }
+        (!link.out.is_empty()).then(|| core::mem::take(&mut link.out))
+    }
+
+    /// The oldest event that hasn't been taken.
+    pub fn poll_event(&mut self) -> Option<Event> {
+        self.events.pop_front()
+    }
+
+    /// Adds an area to the view.
+    pub fn subscribe(&mut self, area: Area) -> Result<Subscription, Refusal> {
+        let subscription = self.view.fresh();
+        self.resubscribe(subscription, area).map(|()| subscription)
+    }
+
+    /// Moves an area. It costs nothing unless the area now covers other chunks.
+    pub fn resubscribe(&mut self, subscription: Subscription, area: Area) -> Result<(), Refusal> {
+        self.view.set(subscription, Some(area))
+    }
+
+    /// Takes an area out of the view.
+    pub fn unsubscribe(&mut self, subscription: Subscription) {
+        self.view.set(subscription, None).expect("a part of a valid view is valid");
+    }
+
+    /// Asks for a fresh snapshot of a chunk in the view, such as one that failed.
+    pub fn resync(&mut self, pos: ChunkPos) {
+        self.link.resync.push(Stamp { chunks: pos.into(), version: 0, bytes: 0 });
+    }
+
+    /// Sends an atomic edit, and predicts it until it is confirmed or refused.
+    pub fn edit(&mut self, ops: &[Op]) -> Result<RequestId, Refusal> {
+        let packed = ops::write(ops)?;
+        if packed.len() + limits::ENVELOPE_BYTES > limits::EDIT_FRAME_BYTES {
+            return Err(Refusal::new(ErrorCode::Invalid, "the edit reaches outside the world"));
+        }
+        let request = self.requests.reserve()?;
+        let mut id = self.config.nonce.to_vec();
+        varint::write(&mut id, request.0);
+        let held = |pos| self.replica.version(pos).is_some();
+        let predicted = self.predictions.add(request, ops, held);
+        self.events.extend(predicted.iter().copied().map(Event::Predicted));
+        let kind = Kind::Edit(Edit { id: id.into(), ops: packed.into() });
+        self.requests.insert(request, Request { kind, predicted });
+        Ok(request)
+    }
+
+    /// Asks for the id of the material with this name.
+    pub fn lookup(&mut self, name: &str) -> Result<RequestId, Refusal> {
+        if name.len() > limits::MATERIAL_NAME_BYTES {
+            let message =
+                format!("a material's name has at most {} bytes", limits::MATERIAL_NAME_BYTES);
+            return Err(Refusal::new(ErrorCode::Invalid, message));
+        }
+        let request = self.requests.reserve()?;
+        let kind = Kind::Lookup(name.into());
+        self.requests.insert(request, Request { kind, predicted: Vec::new() });
+        Ok(request)
+    }
+
+    /// Gives up on every unanswered request, `because` of something. An edit that was ever sent is
+    /// answered with [`ErrorCode::OutcomeUnknown`], and the rest with [`ErrorCode::Unavailable`].
+    pub fn abandon_requests(&mut self, because: &str) {
+        while let Some((request, maybe_applied)) = self.requests.oldest() {
+            let (code, outcome) = match maybe_applied {
+                true => (ErrorCode::OutcomeUnknown, "the edit may or may not have been applied"),
+                false => (ErrorCode::Unavailable, "the request was not carried out"),
+            };
+            self.answer(request, Err(Refusal::new(code, [outcome, ": ", because].concat())));
+        }
+    }
+
+    /// What the server has confirmed.
+    pub fn replica(&self) -> &R {
+        &self.replica
+    }
+
+    /// The effects of unsettled edits on a chunk, oldest first. They go on top of the replica.
+    pub fn predicted(&self, pos: ChunkPos) -> impl Iterator<Item = Effect<'_>> {
+        self.predictions.effects(pos)
+    }
+
+    /// Why a chunk in the view can't be had, if that is so.
+    pub fn failure(&self, pos: ChunkPos) -> Option<ErrorCode> {
+        self.failed.get(&pos).copied()
+    }
+
+    /// The world of the latest connection that was accepted.
+    pub fn world(&self) -> Option<&WorldInfo> {
+        self.world.as_ref()
+    }
+
+    /// Whether the server has accepted the present connection.
+    pub fn is_connected(&self) -> bool {
+        self.link.welcomed
+    }
+
+    /// How much of the present view there is, once all of that has arrived.
+    pub fn ready(&self) -> Option<Coverage> {
+        self.view.ready()
+    }
+
+    /// Tells the server which chunks the replica kept.
+    pub(crate) fn send_held(&mut self) {
+        let limited = self.config.capabilities.memory_bytes.is_some();
+        let stamps = self.replica.held().map(|(pos, version, bytes)| Stamp {
+            chunks: pos.into(),
+            version,
+            bytes: if limited { bytes } else { 0 },
+        });
+        for stamps in pack(stamps.collect()) {
+            self.link.send(Kind::Have(Have { stamps: stamps.into() }));
+        }
+    }
+
+    /// Finishes a request. Its predictions go, but for those that wait for a chunk's version.
+    pub(crate) fn answer(&mut self, id: RequestId, answer: Result<Reply, Refusal>) {
+        let Some(request) = self.requests.remove(id) else { return };
+        for pos in request.predicted {
+            self.predictions.expire_at(pos, id, 0);
+            self.settle(pos);
+        }
+        self.events.push_back(Event::Answered(id, answer));
+    }
+
+    /// Drops the answered predictions that the chunk has caught up with: all, if it is gone.
+    pub(crate) fn settle(&mut self, pos: ChunkPos) {
+        if self.predictions.settle(pos, || self.replica.version(pos).unwrap_or(u64::MAX)) {
+            self.events.push_back(Event::Predicted(pos));
+        }
+    }
+}
+
+impl Link {
+    fn send(&mut self, kind: Kind) {
+        frame::write(&mut self.out, &ClientMessage { request: 0, kind: Some(kind) });
+    }
+}
+
+fn pack(stamps: Vec<Stamp>) -> impl Iterator<Item = Vec<u8>> {
+    stamps::write(stamps, limits::CLIENT_FRAME_BYTES - limits::ENVELOPE_BYTES)
+}

@@ -1,0 +1,77 @@
+//! The client's subscriptions. Together they are its view, which goes to the server whole.
+
+use alloc::collections::BTreeMap;
+use alloc::vec::Vec;
+
+use voxhold_proto::{Area, Refusal, message};
+
+/// Names one area of the view.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Subscription(u64);
+
+/// How much of a view the server sends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Coverage {
+    /// All of it.
+    Whole,
+    /// The nearest chunks that fit the client's memory.
+    Trimmed,
+}
+
+#[derive(Debug, Default)]
+pub struct View {
+    areas: BTreeMap<Subscription, Area>,
+    /// Rises with each change. 0 until the first.
+    serial: u64,
+    unsent: bool,
+    ready: Option<Coverage>,
+}
+
+impl View {
+    /// A name that no area has had.
+    pub fn fresh(&self) -> Subscription {
+        Subscription(self.serial + 1)
+    }
+
+    /// Adds, moves or removes an area. A refusal leaves the view as it was.
+    pub fn set(&mut self, subscription: Subscription, area: Option<Area>) -> Result<(), Refusal> {
+        let others = self.areas.iter().filter(|(known, _)| **known != subscription);
+        Area::check_view(&others.map(|(_, area)| *area).chain(area).collect::<Vec<_>>())?;
+        let unchanged = match area {
+            Some(area) => {
+                self.areas.insert(subscription, area).is_some_and(|old| old.same_chunks(area))
+            }
+            None => self.areas.remove(&subscription).is_none(),
+        };
+        if !unchanged {
+            self.serial += 1;
+            self.rewind();
+        }
+        Ok(())
+    }
+
+    /// Marks the view as one that the server hasn't seen.
+    pub fn rewind(&mut self) {
+        (self.unsent, self.ready) = (self.serial != 0, None);
+    }
+
+    /// The view, once after each change.
+    pub fn take_unsent(&mut self) -> Option<message::View> {
+        let areas = || self.areas.values().map(|&area| area.into()).collect();
+        core::mem::take(&mut self.unsent)
+            .then(|| message::View { serial: self.serial, areas: areas() })
+    }
+
+    /// Notes that the view with this serial has arrived, and says if it is the present one.
+    pub fn complete(&mut self, serial: u64, coverage: Coverage) -> bool {
+        let current = serial == self.serial && serial != 0;
+        if current {
+            self.ready = Some(coverage);
+        }
+        current
+    }
+
+    pub fn ready(&self) -> Option<Coverage> {
+        if self.serial == 0 { Some(Coverage::Whole) } else { self.ready }
+    }
+}

@@ -1,0 +1,7 @@
+//! The wire format: its golden bytes, its round trips and its answers to damage.
+
+mod areas;
+mod damage;
+mod golden;
+mod invites;
+mod schema;
