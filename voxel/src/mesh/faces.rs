@@ -124,6 +124,7 @@ impl<const PADDED: usize> Mesher<PADDED> {
     ) -> [u32; 2] {
         assert!(layer < Self::SIDE);
         let (inner, mut any) = (if layer < last { u32::MAX } else { 0 }, [0; 2]);
+        let [backs, ons] = both;
         for v in 0..Self::SIDE {
             let visible = row::<AXIS, PADDED, _>(&self.visible, layer, v);
             let same = |layer| row::<AXIS, PADDED, _>(&self.same[AXIS], layer, v);
@@ -135,7 +136,7 @@ impl<const PADDED: usize> Mesher<PADDED> {
                     visible & !(solid(layer + 2) | same(layer + 1) & inner),
                 ],
             };
-            (both[0][v], both[1][v], any) = (back, on, [any[0] | back, any[1] | on]);
+            (backs[v], ons[v], any) = (back, on, [any[0] | back, any[1] | on]);
         }
         any
     }
