@@ -181,10 +181,18 @@ fn describe(surfaces: &[Surface], index_bytes: usize, vertex_bytes: usize) -> Js
         let (min, max) = corners.fold((Pos::splat(i64::MAX), Pos::default()), |(min, max), at| {
             (min.zip(at, i64::min), max.zip(at, i64::max))
         });
-        let vectors = |offset: usize| json!({"bufferView": 1, "byteOffset": offset, "count": 4 * faces.len(), "componentType": FLOAT, "type": "VEC3"});
+        let vectors = |offset: usize| {
+            json!({
+                "bufferView": 1, "byteOffset": offset, "count": 4 * faces.len(),
+                "componentType": FLOAT, "type": "VEC3",
+            })
+        };
         let mut positions = vectors(start);
         (positions["min"], positions["max"]) = (json!(min.to_array()), json!(max.to_array()));
-        let indices = json!({"bufferView": 0, "count": 6 * faces.len(), "componentType": UNSIGNED_INT, "type": "SCALAR"});
+        let indices = json!({
+            "bufferView": 0, "count": 6 * faces.len(),
+            "componentType": UNSIGNED_INT, "type": "SCALAR",
+        });
         accessors.extend([indices, positions, vectors(start + VERTEX_BYTES / 2)]);
         let attributes = json!({"POSITION": 3 * index + 1, "NORMAL": 3 * index + 2});
         primitives.push(json!({"attributes": attributes, "indices": 3 * index, "material": index}));

@@ -21,6 +21,9 @@ use crate::nbt::{Writer, tag};
 /// Minecraft 1.21.1. A reader in a later game upgrades block names from there.
 const DATA_VERSION: i32 = 3955;
 
+/// Names that Minecraft has since changed, oldest first, each with a version that still had it.
+const FORMER_NAMES: [(&str, i32); 2] = [("minecraft:grass_path", 2586), ("minecraft:grass", 3465)];
+
 /// Minecraft's names for those built-in materials that it calls something else.
 const STAND_INS: [(&str, &str); 14] = [
     ("grass", "grass_block"),
@@ -119,8 +122,11 @@ impl Part {
 
 /// Everything before the blocks, which take `length` bytes.
 fn header(area: VoxelBox, materials: &[&Material], length: usize) -> Vec<u8> {
+    let present = |name: &str| materials.iter().any(|material| material.name == name);
+    let former = FORMER_NAMES.into_iter().find(|(name, _)| present(name));
+    let data_version = former.map_or(DATA_VERSION, |(_, version)| version);
     let mut nbt = Writer::default();
-    nbt.compound("Schematic").int("Version", 2).int("DataVersion", DATA_VERSION);
+    nbt.compound("Schematic").int("Version", 2).int("DataVersion", data_version);
     for (name, side) in ["Width", "Height", "Length"].into_iter().zip(area.size()) {
         nbt.field(tag::SHORT, name).raw(&(side as u16).to_be_bytes());
     }

@@ -137,7 +137,8 @@ fn names_are_spelled_one_way_and_suggest_colours_and_classes() {
 fn palettes_of_strings_and_indices_wider_than_needed_are_read() {
     let data = LongArray::new([1 << 8].into_iter().chain([0; 511]).collect());
     let states = nbt!({"palette": ["minecraft:air", STONE], "data": data});
-    let column = nbt!({"DataVersion": 5000, "xPos": 0, "zPos": 0, "sections": [{"Y": 1, "block_states": states}]});
+    let section = nbt!({"Y": 1, "block_states": states});
+    let column = nbt!({"DataVersion": 5000, "xPos": 0, "zPos": 0, "sections": [section]});
     let mut file = RegionFile::default();
     file.add_packed([0, 0], 3, &fastnbt::to_bytes(&column).unwrap());
     let world = import("r.0.0.mca", &file.0, Pos::default()).unwrap();

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde_json::Value as Json;
-use voxhold_formats::KEEP;
+use voxhold_formats::{Format, KEEP, export};
 use voxhold_voxel::{Pos, VoxelBox};
 
-use crate::world::{World, cells};
+use crate::world::{World, cells, import};
 
 /// Each file of one folder, imported at `at`, and its expected values.
 fn files(folder: &str, at: Pos) -> impl Iterator<Item = (String, World, Json)> {
@@ -93,5 +93,20 @@ fn corpus_scenes_match_off_the_grid() {
         });
         let [min, max] = ["min", "max"].map(|key| VoxelBox::at(place(position(&values[key]))));
         assert_eq!(voxels.map(VoxelBox::at).reduce(VoxelBox::hull), Some(min.hull(max)), "{name}");
+    }
+}
+
+#[test]
+#[ignore = "needs VOXHOLD_CORPUS"]
+fn corpus_schematics_come_back_the_same_from_an_export() {
+    let at = Pos::new(-5, 30, 17);
+    for (name, world, values) in files("schem/", at) {
+        let (area, mut file) = (VoxelBox::new(at, at + position(&values["size_xyz"])), Vec::new());
+        let chunk = |chunk| world.chunks.get(&chunk).cloned().ok_or(chunk);
+        let material = |id| world.materials.get(id as usize).cloned();
+        export(Format::Schematic, area, chunk, material, &mut file).unwrap();
+        let again = import("again.schem", &file, at).unwrap();
+        assert_eq!(again.counts(), world.counts(), "{name}");
+        check_blocks(&name, &again, &values, |inside| inside + at);
     }
 }

@@ -210,3 +210,16 @@ fn a_mesh_has_exactly_the_visible_faces_in_their_materials() {
         assert_eq!(expected, HashMap::new());
     }
 }
+
+#[test]
+fn a_schematic_with_a_former_block_name_claims_a_version_that_had_it() {
+    let version = |name: &str| {
+        let (mut file, chunk) = (Vec::new(), |_| Ok::<_, Infallible>(Dense::uniform(1)));
+        let named = |id| Some(Material { name: name.into(), ..material(id)? });
+        export(Format::Schematic, VoxelBox::at(Pos::default()), chunk, named, &mut file).unwrap();
+        let root: HashMap<String, Nbt> =
+            fastnbt::from_reader(flate2::read::GzDecoder::new(&file[..])).unwrap();
+        root["DataVersion"].as_i64().unwrap()
+    };
+    assert_eq!(["minecraft:grass", "minecraft:short_grass"].map(version), [3465, 3955]);
+}
