@@ -25,6 +25,14 @@ impl Voxels for Dense {
                     }
                 }
             }
+            (Indices::Narrow(cells), _)
+                if many && walk.takes_rows(&mut self.palette.iter().copied()) =>
+            {
+                let mut starts = area.in_chunk(chunk);
+                let len = starts.size()[0] as usize;
+                starts.max.x = starts.min.x + 1;
+                starts.iter().for_each(|at| walk.row(at, &cells[at.cell().index()..][..len]));
+            }
             _ => walk.cells(chunk.voxels(), |at| Some(self.get(at.cell()))),
         }
         Ok(())

@@ -2,13 +2,11 @@
 //!
 //! Bit `x + 4 y + 16 z` of a plane or a mask is one voxel, so a word operation treats a whole brick.
 
-use super::number;
+use super::{PALETTE_LIMIT, number};
 use crate::Value;
 
 pub const BRICK_LEVEL: u32 = 2;
 pub const BRICK_CELLS: usize = 64;
-/// Bytes that [`small_entry`] may look at: the largest brick of eight one-byte entries.
-pub const SMALL_BYTES: usize = 1 + 3 * 8 + 8;
 
 #[derive(Clone, Copy)]
 pub struct Brick<'a> {
@@ -58,15 +56,57 @@ pub fn plane_count(entries: usize) -> usize {
     (usize::BITS - (entries - 1).leading_zeros()) as usize
 }
 
-/// A voxel's one-byte entry, read without a branch, if the brick has at most eight.
-#[inline(always)]
-pub fn small_entry(record: &[u8; SMALL_BYTES], cell: usize) -> Option<u8> {
-    /// For each count, where the entries start and which bits of an index are real.
-    const FORMS: [[u8; 2]; 9] =
-        [[0, 0], [0, 0], [9, 1], [17, 3], [17, 3], [25, 7], [25, 7], [25, 7], [25, 7]];
-    let [start, real] = *FORMS.get(usize::from(record[0]))?;
-    let bit = |plane: usize| (number(record, 1 + 8 * plane, 8) as u64 >> cell & 1) as u8;
-    record.get(usize::from(start + ((bit(0) + 2 * bit(1) + 4 * bit(2)) & real))).copied()
+/// A brick of at most eight one-byte entries, as nearly all are, read without a branch.
+///
+/// It is taken to be as long as the largest such brick, and what lies past its end is masked off.
+pub struct SmallBrick<'a> {
+    record: &'a [u8; 1 + 3 * 8 + 8],
+    /// Where the entries start.
+    start: u8,
+    /// The bits of an index that have a plane.
+    real: u8,
+}
+
+impl<'a> SmallBrick<'a> {
+    /// The brick that a link leads to. A uniform link gives a harmless misreading of the header.
+    #[inline(always)]
+    pub fn at(tree: &'a [u8], link: usize) -> Option<Self> {
+        const FORMS: [[u8; 2]; 9] =
+            [[0, 0], [0, 0], [9, 1], [17, 3], [17, 3], [25, 7], [25, 7], [25, 7], [25, 7]];
+        let offset = link.saturating_sub(PALETTE_LIMIT);
+        let record: &[u8; 33] = tree.get(offset..offset + 33)?.first_chunk()?;
+        let [start, real] = *FORMS.get(usize::from(record[0]))?;
+        Some(Self { record, start, real })
+    }
+
+    /// The entry that a voxel holds.
+    #[inline(always)]
+    pub fn entry(&self, cell: usize) -> Option<u8> {
+        let bit = |plane: usize| (self.plane(plane) >> cell & 1) as u8;
+        let index = (bit(0) + 2 * bit(1) + 4 * bit(2)) & self.real;
+        self.record.get(usize::from(self.start + index)).copied()
+    }
+
+    /// The voxels that hold an entry.
+    #[inline(always)]
+    pub fn cells_of(&self, entry: u8) -> u64 {
+        const ONES: u64 = u64::MAX / 255;
+        let entries = number(self.record, usize::from(self.start.min(25)), 8) as u64;
+        // The lowest byte that the subtraction borrows from is the first that equals the entry.
+        let differences = entries ^ (ONES * u64::from(entry));
+        let index =
+            (differences.wrapping_sub(ONES) & !differences & ONES << 7).trailing_zeros() / 8;
+        let present = if index < self.record[0].into() { !0 } else { 0 };
+        (0..3).fold(present, |cells, bit| {
+            let spread = |bits: u32| u64::from(bits >> bit & 1).wrapping_neg();
+            cells & !(self.plane(bit) & spread(self.real.into()) ^ spread(index))
+        })
+    }
+
+    #[inline(always)]
+    fn plane(&self, bit: usize) -> u64 {
+        number(self.record, 1 + 8 * bit, 8) as u64
+    }
 }
 
 /// The voxels whose coordinate on `axis` is in `from..to`, which lies within `0..=4`.
@@ -78,14 +118,4 @@ pub fn slab(axis: usize, from: usize, to: usize) -> u64 {
         [0, 0xffff, 0xffff_ffff, 0xffff_ffff_ffff, !0],
     ];
     BELOW[axis][to] & !BELOW[axis][from]
-}
-
-/// The voxels that equal `key`.
-#[inline]
-pub fn equal<K: Copy + Eq>(cells: &[K; BRICK_CELLS], key: K) -> u64 {
-    let mut flags = [0; BRICK_CELLS];
-    flags.iter_mut().zip(cells).for_each(|(flag, &cell)| *flag = u8::from(cell == key));
-    // The product gathers the low bit of each of eight bytes into the top byte.
-    let gather = |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080);
-    flags.as_chunks().0.iter().fold(0, |mask, eight| mask >> 8 | gather(eight) & 0xff << 56)
 }

@@ -6,10 +6,10 @@ use alloc::vec;
 
 use super::brick::{self, BRICK_CELLS, BRICK_LEVEL};
 use super::{
-    HEADER_BYTES, Kind, MAX_OCTREE_DEPTH, Octree, OctreeError, OctreeView, PALETTE_LIMIT, Shape,
-    VALUE_LINK, VERSION, corner_of, span,
+    HEADER_BYTES, Kind, MAX_OCTREE_DEPTH, MIN_TREE_DEPTH, Octree, OctreeError, OctreeView,
+    PALETTE_LIMIT, Shape, VALUE_LINK, VERSION, corner_of, place, span,
 };
-use crate::{Array, CHUNK_SHIFT, Cell, Dense, Indices, Value, Width};
+use crate::{Array, CHUNK_SHIFT, Cell, Dense, Indices, Value, Width, lanes};
 
 /// Holds nearly every chunk of real terrain, which is then built in one pass and not two.
 const FIRST_GUESS_BYTES: usize = 16 << 10;
@@ -79,7 +79,7 @@ impl Octree {
         value: impl Fn([usize; 3]) -> Value,
     ) -> Result<OctreeView<'_>, OctreeError> {
         let (shape, len) = encode(buffer, depth, width, &value)?;
-        Ok(Octree { bytes: buffer.get(..len).ok_or(OctreeError::BufferTooShort(len))?, shape })
+        Ok(Octree::trusted(buffer.get(..len).ok_or(OctreeError::BufferTooShort(len))?, shape))
     }
 
     fn owned(depth: u32, width: Width, source: &impl Source) -> Result<Self, OctreeError> {
@@ -87,7 +87,7 @@ impl Octree {
         loop {
             let (shape, len) = encode(&mut buffer, depth, width, source)?;
             match buffer.get(..len) {
-                Some(bytes) => return Ok(Self { bytes: bytes.into(), shape }),
+                Some(bytes) => return Ok(Self::trusted(bytes.into(), shape)),
                 None => buffer = vec![0; len],
             }
         }
@@ -103,6 +103,12 @@ trait Source {
     #[inline]
     fn brick(&self, corner: [usize; 3]) -> [Self::Key; BRICK_CELLS] {
         core::array::from_fn(|cell| self.key(corner_of(cell, corner, 0, BRICK_LEVEL)))
+    }
+
+    /// The cells of a brick that hold `key`.
+    #[inline]
+    fn equal(cells: &[Self::Key; BRICK_CELLS], key: Self::Key) -> u64 {
+        cells.iter().rfold(0, |mask, &cell| mask << 1 | u64::from(cell == key))
     }
 }
 
@@ -141,6 +147,12 @@ impl Source for Indexed<'_> {
         }
         cells
     }
+
+    #[inline]
+    fn equal(cells: &[u8; BRICK_CELLS], key: u8) -> u64 {
+        let layers = cells.as_chunks().0.iter();
+        layers.rfold(0, |mask, layer| mask << 16 | u64::from(lanes::equal(layer, &[key; 16])))
+    }
 }
 
 /// Writes the first kind of tree that can hold the voxels in fewer bytes than raw values take.
@@ -153,14 +165,14 @@ fn encode(
     if depth > MAX_OCTREE_DEPTH {
         return Err(OctreeError::TooDeep);
     }
-    let mut kind = if depth < BRICK_LEVEL { Kind::Raw } else { Kind::Paletted };
+    let mut kind = if depth < MIN_TREE_DEPTH { Kind::Raw } else { Kind::Paletted };
     loop {
         let mut writer = Writer {
             buffer,
             len: HEADER_BYTES,
             shape: Shape { depth: depth as u8, width, kind, entries: 0 },
             palette: [0; PALETTE_LIMIT],
-            totals: [0; PALETTE_LIMIT],
+            totals: [[0; 8]; PALETTE_LIMIT],
             hints: [0; 256],
         };
         kind = match writer.tree(source) {
@@ -183,7 +195,7 @@ struct Writer<'a> {
     len: usize,
     shape: Shape,
     palette: [Value; PALETTE_LIMIT],
-    totals: [u32; PALETTE_LIMIT],
+    totals: [[u32; 8]; PALETTE_LIMIT],
     /// The palette index last found for each low byte of a value.
     hints: [u8; 256],
 }
@@ -200,7 +212,11 @@ impl Writer<'_> {
             self.cube(source, [0; 3], depth)?;
         }
         let entries = usize::from(self.shape.entries);
-        (0..entries).for_each(|at| self.push(self.totals[at].into(), self.shape.link_bytes()));
+        for at in 0..entries {
+            self.totals[at]
+                .into_iter()
+                .for_each(|total| self.push(total.into(), self.shape.link_bytes()));
+        }
         (0..entries).for_each(|at| self.push(self.palette[at], width));
         let kind = self.shape.kind as u8;
         let header = [VERSION, depth as u8, width as u8, kind, entries.saturating_sub(1) as u8];
@@ -254,20 +270,21 @@ impl Writer<'_> {
         let mut sizes = [0; BRICK_CELLS];
         while left != 0 {
             let key = cells[left.trailing_zeros() as usize];
-            let same = brick::equal(&cells, key);
+            let same = S::equal(&cells, key);
             for (bit, plane) in planes.iter_mut().enumerate() {
                 *plane |= same * (count as u64 >> bit & 1);
             }
             (keys[count], sizes[count]) = (key, same.count_ones() as u8);
             (count, left) = (count + 1, left & !same);
         }
+        let octant = place(corner, u32::from(self.shape.depth) - 1, 1);
         if count == 1 {
-            return self.entry(source.value(keys[0]), sizes[0]).map(Some);
+            return self.entry(source.value(keys[0]), octant, sizes[0]).map(Some);
         }
         self.push(count as Value, 1);
         planes[..brick::plane_count(count)].iter().for_each(|&plane| self.push(plane.into(), 8));
         for at in 0..count {
-            let entry = self.entry(source.value(keys[at]), sizes[at])?;
+            let entry = self.entry(source.value(keys[at]), octant, sizes[at])?;
             self.push(entry, self.shape.entry_bytes());
         }
         Ok(None)
@@ -275,7 +292,7 @@ impl Writer<'_> {
 
     /// What stands for `value` in a brick, of which it takes `cells`.
     #[inline]
-    fn entry(&mut self, value: Value, cells: u8) -> Result<Value, Abandon> {
+    fn entry(&mut self, value: Value, octant: usize, cells: u8) -> Result<Value, Abandon> {
         if self.shape.kind != Kind::Paletted {
             return self.checked(value);
         }
@@ -287,7 +304,7 @@ impl Writer<'_> {
             self.shape.entries = self.shape.entries.max(index as u16 + 1);
             self.hints[usize::from(value as u8)] = index as u8;
         }
-        self.totals[index] += u32::from(cells);
+        self.totals[index][octant] += u32::from(cells);
         Ok(index as Value)
     }
 

@@ -5,6 +5,8 @@
 
 mod brick;
 mod build;
+mod count;
+mod rows;
 mod validate;
 mod walk;
 
@@ -12,12 +14,14 @@ use alloc::boxed::Box;
 use core::hint::select_unpredictable;
 
 use crate::{Dense, Value, VoxelBox, Width};
-use brick::{BRICK_LEVEL, Brick};
+use brick::{BRICK_LEVEL, Brick, SmallBrick};
 
 /// The deepest tree, whose side is 512.
 pub const MAX_OCTREE_DEPTH: u32 = 9;
 
 const VERSION: u8 = 1;
+/// A smaller cube is always raw.
+const MIN_TREE_DEPTH: u32 = 3;
 const HEADER_BYTES: usize = 5;
 /// The most values in a tree's palette. A link below this is an index into it, and any other is
 /// this much more than a record's offset.
@@ -40,6 +44,8 @@ const VALUE_LINK: usize = 1 << 31;
 pub struct Octree<B = Box<[u8]>> {
     bytes: B,
     shape: Shape,
+    /// A copy of the root's links in a paletted tree of a chunk's size, to spare a cache miss.
+    upper: Option<[u16; 8]>,
 }
 
 /// An [`Octree`] over borrowed bytes.
@@ -71,7 +77,8 @@ pub enum OctreeError {
 impl<B: AsRef<[u8]>> Octree<B> {
     /// Checks every byte of an encoded tree, without copying or allocating.
     pub fn new(bytes: B) -> Result<Self, OctreeError> {
-        Ok(Self { shape: validate::check(bytes.as_ref())?, bytes })
+        let shape = validate::check(bytes.as_ref())?;
+        Ok(Self::trusted(bytes, shape))
     }
 
     /// The encoding.
@@ -83,7 +90,7 @@ impl<B: AsRef<[u8]>> Octree<B> {
     /// The same tree, borrowed.
     #[inline]
     pub fn view(&self) -> OctreeView<'_> {
-        Octree { bytes: self.as_bytes(), shape: self.shape }
+        Octree { bytes: self.as_bytes(), shape: self.shape, upper: self.upper }
     }
 
     /// The base-two logarithm of the side.
@@ -105,18 +112,48 @@ impl<B: AsRef<[u8]>> Octree<B> {
     }
 
     /// The value at `[x, y, z]`, unless that is outside the cube.
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, at: [usize; 3]) -> Option<Value> {
         if (at[0] | at[1] | at[2]) >> self.depth() != 0 {
             return None;
         }
-        let tree = self.view();
-        Some(tree.chunk_entry(at).map_or_else(|| tree.descend(at), |entry| tree.palette(entry)))
+        Some(match self.chunk_entry(at) {
+            Some(entry) => self.view().palette(entry),
+            None => self.descend(at),
+        })
     }
 
     /// The voxels of the chunk at the origin. Those outside a smaller tree are zero.
     pub fn to_dense(&self) -> Dense {
         self.view().unpacked()
+    }
+
+    fn trusted(bytes: B, shape: Shape) -> Self {
+        let upper = (shape.depth == 5 && shape.entries > 1).then(|| {
+            core::array::from_fn(|at| number(bytes.as_ref(), HEADER_BYTES + 2 * at, 2) as u16)
+        });
+        Self { bytes, shape, upper }
+    }
+
+    /// The palette index at `at`, in the usual case: a chunk-sized tree and a brick of few values.
+    ///
+    /// Whether a cube is uniform is a coin toss, and a mispredicted branch would keep the CPU from
+    /// overlapping one lookup's cache misses with the next one's. So this reads on regardless,
+    /// from the header if need be, and selects afterwards.
+    #[inline(always)]
+    fn chunk_entry(&self, at: [usize; 3]) -> Option<usize> {
+        let bytes = self.as_bytes();
+        let upper = usize::from(self.upper.as_ref()?[place(at, 4, 1)]);
+        let link = upper.saturating_sub(PALETTE_LIMIT) + 2 * place(at, 2, 2);
+        let lower = u16::from_le_bytes(*bytes.get(link..link + 2)?.first_chunk()?).into();
+        let lower = select_unpredictable(upper < PALETTE_LIMIT, upper, lower);
+        let entry = SmallBrick::at(bytes, lower)?.entry(place(at, 0, 2))?;
+        Some(select_unpredictable(lower < PALETTE_LIMIT, lower, entry.into()))
+    }
+
+    #[inline(never)]
+    fn descend(&self, at: [usize; 3]) -> Value {
+        self.view().lookup(at)
     }
 }
 
@@ -149,7 +186,7 @@ enum Child {
 }
 
 impl Shape {
-    /// The size of a link, and of a palette entry's count.
+    /// The size of a link, and of each of a palette entry's counts.
     #[inline]
     fn link_bytes(self) -> usize {
         if self.kind == Kind::Paletted && self.depth <= 5 { 2 } else { 4 }
@@ -162,7 +199,7 @@ impl Shape {
 
     #[inline]
     fn palette_bytes(self) -> usize {
-        usize::from(self.entries) * (self.link_bytes() + self.width.bytes())
+        usize::from(self.entries) * (8 * self.link_bytes() + self.width.bytes())
     }
 
     fn raw_len(self) -> usize {
@@ -214,31 +251,7 @@ fn number(bytes: &[u8], offset: usize, size: usize) -> Value {
 }
 
 impl<'a> OctreeView<'a> {
-    /// The palette index at `at`, in the usual case: a chunk-sized tree and a brick of few values.
-    ///
-    /// Whether a cube is uniform is a coin toss, and a mispredicted branch would keep the CPU from
-    /// overlapping one lookup's cache misses with the next one's. So this reads on regardless,
-    /// from the header if need be, and selects afterwards.
-    #[inline(always)]
-    fn chunk_entry(self, at: [usize; 3]) -> Option<usize> {
-        if self.shape.depth != 5 || self.shape.entries < 2 {
-            return None;
-        }
-        let link = |offset: usize| {
-            Some(usize::from(u16::from_le_bytes(
-                *self.bytes.get(offset..offset + 2)?.first_chunk()?,
-            )))
-        };
-        let upper = link(HEADER_BYTES + 2 * place(at, 4, 1))?;
-        let lower = link(upper.saturating_sub(PALETTE_LIMIT) + 2 * place(at, 2, 2))?;
-        let lower = select_unpredictable(upper < PALETTE_LIMIT, upper, lower);
-        let record = self.bytes.get(lower.saturating_sub(PALETTE_LIMIT)..)?.first_chunk()?;
-        let entry = brick::small_entry(record, place(at, 0, 2))?;
-        Some(select_unpredictable(lower < PALETTE_LIMIT, lower, entry.into()))
-    }
-
-    #[inline(never)]
-    fn descend(self, at: [usize; 3]) -> Value {
+    fn lookup(&self, at: [usize; 3]) -> Value {
         let (mut level, mut link) = (self.depth(), self.shape.root());
         if self.shape.kind == Kind::Raw {
             let width = self.shape.width.bytes();
@@ -261,13 +274,13 @@ impl<'a> OctreeView<'a> {
     }
 
     #[inline]
-    fn link(self, node: usize, place: usize) -> usize {
+    fn link(&self, node: usize, place: usize) -> usize {
         let size = self.shape.link_bytes();
         number(self.bytes, node + place * size, size) as usize
     }
 
     #[inline]
-    fn child(self, link: usize) -> Child {
+    fn child(&self, link: usize) -> Child {
         match link {
             ..PALETTE_LIMIT => Child::Uniform(self.palette(link)),
             VALUE_LINK.. => {
@@ -278,25 +291,31 @@ impl<'a> OctreeView<'a> {
     }
 
     #[inline]
-    fn brick(self, offset: usize) -> Brick<'a> {
+    fn brick(&self, offset: usize) -> Brick<'a> {
         Brick::parse(&self.bytes[offset..], self.shape.entry_bytes()).expect("validated")
     }
 
     /// The value that a brick's entry stands for.
     #[inline]
-    fn value(self, entry: Value) -> Value {
+    fn value(&self, entry: Value) -> Value {
         if self.shape.kind == Kind::Paletted { self.palette(entry as usize) } else { entry }
     }
 
     #[inline(always)]
-    fn palette(self, index: usize) -> Value {
+    fn palette(&self, index: usize) -> Value {
         let (width, left) = (self.shape.width.bytes(), usize::from(self.shape.entries) - index);
         number(self.bytes, self.bytes.len() - left * width, width)
     }
 
-    /// How many voxels of the whole tree hold a palette entry.
+    /// How many voxels in each octant of the tree hold a palette entry.
     #[inline]
-    fn total(self, index: usize) -> u32 {
-        self.link(self.bytes.len() - self.shape.palette_bytes(), index) as u32
+    fn totals(&self, index: usize) -> [u32; 8] {
+        let (start, size) =
+            (self.bytes.len() - self.shape.palette_bytes(), self.shape.link_bytes());
+        let row = &self.bytes[start + 8 * size * index..];
+        match row.first_chunk::<16>() {
+            Some(row) if size == 2 => core::array::from_fn(|at| number(row, 2 * at, 2) as u32),
+            _ => core::array::from_fn(|at| number(row, 4 * at, 4) as u32),
+        }
     }
 }

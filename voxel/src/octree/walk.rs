@@ -1,13 +1,12 @@
-//! Shows an octree's voxels to a query: from the palette's totals where they are enough, and else
-//! a uniform cube or a brick at a time.
+//! Shows an octree's voxels to a query, a uniform cube or a brick at a time.
 
 use core::convert::Infallible;
+use core::ops::Range;
 
 use super::brick::{self, BRICK_LEVEL};
 use super::{Child, Kind, Octree, OctreeView, PALETTE_LIMIT, corner_of, place, span};
-use crate::{
-    CHUNK_CELLS, CHUNK_SHIFT, Cell, Dense, Indices, Pos, Value, VoxelBox, Voxels, Walk, query::Need,
-};
+use crate::query::Need;
+use crate::{Pos, QueryError, Value, VoxelBox, Voxels, Walk};
 
 /// Up to this many voxels, looking each up beats reading the palette first.
 const FEW_VOXELS: usize = 8;
@@ -22,94 +21,71 @@ impl<B: AsRef<[u8]>> Voxels for Octree<B> {
         Ok(())
     }
 
-    #[inline]
-    fn voxel(&self, at: Pos) -> Result<Option<Value>, crate::QueryError> {
+    #[inline(always)]
+    fn voxel(&self, at: Pos) -> Result<Option<Value>, QueryError> {
         Ok(at.to_indices().and_then(|at| self.get(at)))
     }
 }
 
 impl OctreeView<'_> {
-    fn show(self, area: VoxelBox, walk: &mut Walk<'_>) {
-        let (part, entries) = (Part::of(area), usize::from(self.shape.entries));
+    fn show(&self, area: VoxelBox, walk: &mut Walk<'_>) {
+        let (part, filter) = (Part::of(area), walk.filter());
         let lookups = |walk: &mut Walk<'_>| walk.cells(area, |at| self.get(at.to_indices()?));
-        if self.shape.kind == Kind::Raw || part.volume() <= FEW_VOXELS {
-            return lookups(walk);
-        }
-        let (mut wanted, mut matches, mut voxels) = ([false; PALETTE_LIMIT], 0, 0);
-        for (index, wanted) in wanted[..entries].iter_mut().enumerate() {
-            *wanted = walk.filter().matches(self.palette(index));
-            matches += usize::from(*wanted);
-            voxels += u32::from(*wanted) * self.total(index);
-        }
-        let whole = area == self.bounds();
-        match walk.need() {
-            _ if entries != 0 && matches == 0 => {}
-            Need::Points => lookups(walk),
-            Need::Count if entries != 0 && matches == entries => walk.add(0, part.volume() as u128),
-            Need::Count if entries != 0 && whole => walk.add(0, voxels.into()),
-            Need::Count if entries != 0 => {
-                let mut count = Count { wanted: &wanted, voxels: 0 };
-                self.visit(part, &mut count);
-                walk.add(0, count.voxels.into());
+        let mut palette = self.values();
+        match (self.shape.kind, walk.need()) {
+            (Kind::Raw, _) => lookups(walk),
+            _ if part.volume() <= FEW_VOXELS => lookups(walk),
+            (Kind::Paletted, Need::Count) => walk.add(0, self.count(part, filter).into()),
+            (Kind::Paletted, _) if !palette.any(|value| filter.matches(value)) => {}
+            (Kind::Paletted, Need::Counts) => {
+                self.tally(part, filter, |value, voxels| walk.add(value, voxels.into()));
             }
-            Need::Counts if entries != 0 => {
-                let mut counts = Counts([0; PALETTE_LIMIT]);
-                if !whole {
-                    self.visit(part, &mut counts);
-                }
-                for index in (0..entries).filter(|&index| wanted[index]) {
-                    let voxels = if whole { self.total(index) } else { counts.0[index] };
-                    walk.add(self.palette(index), voxels.into());
-                }
+            (Kind::Paletted, Need::Regions) if walk.takes_rows(&mut self.values()) => {
+                self.rows(part, |at, row| walk.row(Pos::from_indices(at), row));
             }
+            (_, Need::Points) => lookups(walk),
             _ => self.visit(part, walk),
         }
     }
 
-    pub(super) fn unpacked(self) -> Dense {
-        if self.shape.kind != Kind::Paletted || self.depth() < CHUNK_SHIFT {
-            return Dense::from_fn(|cell| self.get(cell.to_array()).unwrap_or(0));
-        }
-        let mut cells = Indices::zeroed();
-        self.visit(Part { min: [0; 3], max: [1 << CHUNK_SHIFT; 3] }, &mut *cells);
-        let palette = (0..self.shape.entries.into()).map(|index| self.palette(index)).collect();
-        Dense::new(palette, Indices::Narrow(cells)).expect("validated")
+    /// The palette.
+    #[inline]
+    pub(super) fn values(&self) -> impl Iterator<Item = Value> {
+        (0..self.shape.entries.into()).map(|index| self.palette(index))
     }
 
-    fn visit(self, part: Part, visitor: &mut impl Visitor) {
-        match (self.depth(), self.shape.root()) {
-            (BRICK_LEVEL, root) => {
-                let cells = (0..3).fold(!0, |cells, axis| cells & part.slab(axis, 0));
-                visitor.brick(self, root, [0; 3], cells);
-            }
-            (depth, root) => self.visit_cube(root, depth, part, visitor),
-        }
+    pub(super) fn visit(&self, part: Part, visitor: &mut impl Visitor) {
+        self.visit_cube(self.shape.root(), self.depth(), part, visitor);
     }
 
     /// Visits `part`, which lies inside a cube larger than a brick.
-    fn visit_cube(self, link: usize, level: u32, part: Part, visitor: &mut impl Visitor) {
+    fn visit_cube(&self, link: usize, level: u32, part: Part, visitor: &mut impl Visitor) {
         if !visitor.wants(part) {
             return;
         }
         let Child::Record(node) = self.child(link) else { return visitor.cube(self, link, part) };
         let bits = span(level);
         let level = level - bits;
-        let corners = |axis: usize| {
-            (part.min[axis] >> level..((part.max[axis] - 1) >> level) + 1).map(|at| at << level)
-        };
-        for z in corners(2) {
-            for y in corners(1) {
-                if level == BRICK_LEVEL {
-                    let row = part.slab(2, z) & part.slab(1, y);
-                    for x in corners(0) {
-                        let link = self.link(node, place([x, y, z], BRICK_LEVEL, bits));
-                        visitor.brick(self, link, [x, y, z], row & part.slab(0, x));
-                    }
-                    continue;
-                }
-                for x in corners(0) {
-                    let link = self.link(node, place([x, y, z], level, bits));
-                    self.visit_cube(link, level, part.within([x, y, z], 1 << level), visitor);
+        if level == BRICK_LEVEL {
+            return self.visit_bricks(node, bits, part, visitor);
+        }
+        for corner in part.cubes(level) {
+            let link = self.link(node, place(corner, level, bits));
+            self.visit_cube(link, level, part.within(corner, 1 << level), visitor);
+        }
+    }
+
+    fn visit_bricks(&self, node: usize, bits: u32, part: Part, visitor: &mut impl Visitor) {
+        let [xs, ys, zs] = [0, 1, 2].map(|axis| part.places(axis, BRICK_LEVEL));
+        let columns: [u64; 4] = core::array::from_fn(|at| part.slab(0, 4 * (xs.start + at)));
+        for z in zs.map(|z| 4 * z) {
+            let layer = part.slab(2, z);
+            for y in ys.clone().map(|y| 4 * y) {
+                let (row, first) = (layer & part.slab(1, y), [4 * xs.start, y, z]);
+                let start = place(first, BRICK_LEVEL, bits);
+                for (at, column) in columns.iter().enumerate().take(xs.len()) {
+                    let link = self.link(node, start + at);
+                    visitor.brick(self, link, [first[0] + 4 * at, y, z], row & column);
                 }
             }
         }
@@ -117,7 +93,7 @@ impl OctreeView<'_> {
 
     /// Calls `each` with the palette indices of a brick's link, and the voxels that hold each.
     #[inline(always)]
-    fn entries(self, link: usize, mut each: impl FnMut(usize, u64)) {
+    pub(super) fn entries(&self, link: usize, mut each: impl FnMut(usize, u64)) {
         let Some(offset) = link.checked_sub(PALETTE_LIMIT) else { return each(link, !0) };
         let brick = self.brick(offset);
         (0..brick.count).for_each(|at| each(brick.entry(at) as u8 as usize, brick.cells(at)));
@@ -125,10 +101,10 @@ impl OctreeView<'_> {
 }
 
 /// A box inside the tree. Never empty.
-#[derive(Clone, Copy)]
-struct Part {
-    min: [usize; 3],
-    max: [usize; 3],
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Part {
+    pub min: [usize; 3],
+    pub max: [usize; 3],
 }
 
 impl Part {
@@ -143,16 +119,38 @@ impl Part {
     }
 
     #[inline]
-    fn volume(self) -> usize {
+    pub fn volume(self) -> usize {
         (0..3).map(|axis| self.max[axis] - self.min[axis]).product()
     }
 
     #[inline]
-    fn within(self, corner: [usize; 3], side: usize) -> Self {
+    pub fn within(self, corner: [usize; 3], side: usize) -> Self {
         Self {
             min: core::array::from_fn(|axis| self.min[axis].max(corner[axis])),
             max: core::array::from_fn(|axis| self.max[axis].min(corner[axis] + side)),
         }
+    }
+
+    /// Which cubes of side `2^level` this meets along an axis.
+    #[inline]
+    pub fn places(self, axis: usize, level: u32) -> Range<usize> {
+        self.min[axis] >> level..((self.max[axis] - 1) >> level) + 1
+    }
+
+    /// The corners of the cubes of side `2^level` that this meets.
+    #[inline]
+    pub fn cubes(self, level: u32) -> impl Iterator<Item = [usize; 3]> {
+        let [xs, ys, zs] = [0, 1, 2].map(|axis| self.places(axis, level));
+        let mut next = [xs.start, ys.start, zs.start];
+        core::iter::from_fn(move || {
+            let this @ [x, y, z] = next;
+            next = match (x + 1 < xs.end, y + 1 < ys.end) {
+                (true, _) => [x + 1, y, z],
+                (false, true) => [xs.start, y + 1, z],
+                (false, false) => [xs.start, ys.start, z + 1],
+            };
+            (z < zs.end).then(|| this.map(|axis| axis << level))
+        })
     }
 
     /// The voxels of a brick that starts at `start` on `axis` which are inside on that axis.
@@ -163,74 +161,17 @@ impl Part {
     }
 }
 
-trait Visitor {
+pub trait Visitor {
     #[inline]
     fn wants(&self, _: Part) -> bool {
         true
     }
 
     /// A part of a cube whose link says that it is uniform.
-    fn cube(&mut self, tree: OctreeView<'_>, link: usize, part: Part);
+    fn cube(&mut self, tree: &OctreeView<'_>, link: usize, part: Part);
 
     /// Some cells of a brick, uniform or not.
-    fn brick(&mut self, tree: OctreeView<'_>, link: usize, corner: [usize; 3], cells: u64);
-}
-
-/// Counts the voxels of the wanted palette entries.
-struct Count<'a> {
-    wanted: &'a [bool; PALETTE_LIMIT],
-    voxels: u32,
-}
-
-impl Visitor for Count<'_> {
-    fn cube(&mut self, _: OctreeView<'_>, link: usize, part: Part) {
-        self.voxels += u32::from(self.wanted[link]) * part.volume() as u32;
-    }
-
-    #[inline(always)]
-    fn brick(&mut self, tree: OctreeView<'_>, link: usize, _: [usize; 3], cells: u64) {
-        let mut matching = 0;
-        tree.entries(link, |index, held| matching |= held * u64::from(self.wanted[index]));
-        self.voxels += (matching & cells).count_ones();
-    }
-}
-
-/// Counts the voxels of each palette entry.
-struct Counts([u32; PALETTE_LIMIT]);
-
-impl Visitor for Counts {
-    fn cube(&mut self, _: OctreeView<'_>, link: usize, part: Part) {
-        self.0[link] += part.volume() as u32;
-    }
-
-    #[inline(always)]
-    fn brick(&mut self, tree: OctreeView<'_>, link: usize, _: [usize; 3], cells: u64) {
-        tree.entries(link, |index, held| self.0[index] += (held & cells).count_ones());
-    }
-}
-
-/// Writes out a whole chunk's palette indices.
-impl Visitor for [u8; CHUNK_CELLS] {
-    fn cube(&mut self, _: OctreeView<'_>, link: usize, part: Part) {
-        if let Some(cells) = part.voxels().cells_in(Default::default()) {
-            cells.for_each_span(|span| self[span].fill(link as u8));
-        }
-    }
-
-    fn brick(&mut self, tree: OctreeView<'_>, link: usize, corner: [usize; 3], _: u64) {
-        let mut rows = [0u32; 16];
-        tree.entries(link, |index, held| {
-            for (at, row) in rows.iter_mut().enumerate() {
-                // The product spreads four bits over four bytes.
-                let ones = ((held >> (4 * at) & 15) as u32 * 0x0020_4081) & 0x0101_0101;
-                *row |= ones * index as u32;
-            }
-        });
-        for (at, row) in rows.into_iter().enumerate() {
-            let [x, y, z] = corner_of(4 * at, corner, 0, BRICK_LEVEL);
-            self[Cell::new(x, y, z).index()..][..4].copy_from_slice(&row.to_le_bytes());
-        }
-    }
+    fn brick(&mut self, tree: &OctreeView<'_>, link: usize, corner: [usize; 3], cells: u64);
 }
 
 /// Reports where each matching value is.
@@ -240,14 +181,14 @@ impl Visitor for Walk<'_> {
         Walk::wants(self, part.voxels())
     }
 
-    fn cube(&mut self, tree: OctreeView<'_>, link: usize, part: Part) {
+    fn cube(&mut self, tree: &OctreeView<'_>, link: usize, part: Part) {
         if let Child::Uniform(value) = tree.child(link) {
             self.uniform(part.voxels(), value);
         }
     }
 
     #[inline]
-    fn brick(&mut self, tree: OctreeView<'_>, link: usize, corner: [usize; 3], cells: u64) {
+    fn brick(&mut self, tree: &OctreeView<'_>, link: usize, corner: [usize; 3], cells: u64) {
         let area = Part { min: corner, max: corner.map(|axis| axis + 4) }.voxels();
         let brick = match tree.child(link) {
             Child::Uniform(value) => return self.uniform(area, value),

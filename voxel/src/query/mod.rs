@@ -1,5 +1,6 @@
 //! The queries, each written once over [`Walk`], for anything that holds voxels.
 
+mod copy;
 mod filter;
 mod nearest;
 mod ray;
@@ -150,19 +151,7 @@ pub trait Voxels {
         layout: Layout,
         out: &mut [T],
     ) -> Result<(), QueryError<Self::Error>> {
-        let size = area.size().map(|side| side.try_into().unwrap_or(usize::MAX));
-        if layout.cells(size) != Some(out.len()) {
-            return Err(QueryError::WrongBuffer);
-        }
-        let stopped = self.regions(area, Filter::Any, |region, value| {
-            match value.map(|value| T::try_from(value).map_err(|_| value)) {
-                Some(Ok(cell)) => layout.fill(size, out, region.relative_to(area.min), cell),
-                Some(Err(value)) => return ControlFlow::Break(QueryError::TooWide(value)),
-                None => return ControlFlow::Break(QueryError::Unknown(region.min)),
-            }
-            ControlFlow::Continue(())
-        });
-        stopped.map_err(QueryError::Source)?.map_or(Ok(()), Err)
+        copy::copy(self, area, layout, out)
     }
 
     /// Calls `visit` with disjoint boxes of one matching value each, and with `None` for unknown

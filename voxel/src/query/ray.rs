@@ -174,11 +174,17 @@ impl Cast {
         }
     }
 
-    /// Steps through `area`, reading only the voxels on the way.
-    pub fn march(&mut self, area: VoxelBox, filter: Filter, get: &dyn Fn(Pos) -> Option<Value>) {
+    /// Steps through `area`, reading only the voxels on the way, which `get` counts from `origin`.
+    pub fn march(
+        &mut self,
+        area: VoxelBox,
+        origin: Pos,
+        filter: Filter,
+        get: impl Fn(Pos) -> Option<Value>,
+    ) {
         let Some((mut now, leave)) = self.passage(area) else { return };
         let (ray, steps) = (&self.ray, self.ray.steps(now));
-        let mut at = ray.voxel(steps).to_array();
+        let mut at = (ray.voxel(steps) - origin).to_array();
         let mut ticks: [u64; 3] = core::array::from_fn(|axis| ray.time(axis, steps[axis] + 1));
         while now < leave {
             let value = get(at.into());

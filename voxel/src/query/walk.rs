@@ -4,10 +4,11 @@
 use core::mem;
 use core::ops::ControlFlow;
 
+use super::copy::Target;
 use super::nearest::Search;
 use super::ray::Cast;
 use super::{Filter, QueryError, Voxels};
-use crate::{ChunkBox, ChunkPos, OuterNodes, OuterTree, Pos, Value, VoxelBox};
+use crate::{ChunkBox, ChunkPos, OuterTree, Pos, Value, VoxelBox};
 
 /// A query in progress, to which a source reports in its own coordinates.
 ///
@@ -28,6 +29,7 @@ pub enum Goal<'a> {
     Counts(&'a mut dyn FnMut(Value, u128)),
     /// Gives whether to stop.
     Regions(&'a mut dyn FnMut(VoxelBox, Option<Value>) -> bool),
+    Copy(&'a mut dyn Target),
     Nearest(&'a mut Search),
     Ray(&'a mut Cast),
 }
@@ -96,7 +98,7 @@ impl<'a> Walk<'a> {
         let Some(area) = self.clipped(area) else { return };
         let (origin, filter) = (self.origin, self.filter);
         if let Goal::Ray(cast) = &mut self.goal {
-            return cast.march(area.shifted(origin), filter, &|at| get(at - origin));
+            return cast.march(area.shifted(origin), origin, filter, get);
         }
         for start in VoxelBox::new(area.min, Pos { x: area.min.x + 1, ..area.max }).iter() {
             let mut run = VoxelBox::at(start);
@@ -160,7 +162,7 @@ impl<'a> Walk<'a> {
     /// Calls `describe` for each wanted region of `tree`, with the walk narrowed to it.
     pub fn tree<T: Clone + Eq, E>(
         &mut self,
-        tree: &OuterTree<T, impl OuterNodes<T>>,
+        tree: &OuterTree<T>,
         mut describe: impl FnMut(&mut Self, ChunkBox, Option<&T>) -> Result<(), E>,
     ) -> Result<(), E> {
         let flow = tree.visit(self.area.chunks(), |chunks, value| {
@@ -206,7 +208,7 @@ impl<'a> Walk<'a> {
         match self.goal {
             Goal::Any(_) | Goal::Count(_) => Need::Count,
             Goal::Counts(_) => Need::Counts,
-            Goal::Regions(_) | Goal::Nearest(_) => Need::Regions,
+            Goal::Regions(_) | Goal::Copy(_) | Goal::Nearest(_) => Need::Regions,
             Goal::Ray(_) => Need::Points,
         }
     }
@@ -223,6 +225,22 @@ impl<'a> Walk<'a> {
         }
     }
 
+    /// Whether the query takes [rows](Self::row) of indices into this palette of up to 256 values.
+    pub(crate) fn takes_rows(&mut self, palette: &mut dyn Iterator<Item = Value>) -> bool {
+        match &mut self.goal {
+            Goal::Copy(target) => target.palette(palette),
+            _ => false,
+        }
+    }
+
+    /// Reports palette indices along x, all inside the area.
+    #[inline]
+    pub(crate) fn row(&mut self, at: Pos, indices: &[u8]) {
+        if let Goal::Copy(target) = &mut self.goal {
+            target.row(at + self.origin, indices);
+        }
+    }
+
     /// Reports a box inside the area that is unknown or matches.
     #[inline]
     pub(crate) fn found(&mut self, area: VoxelBox, value: Option<Value>) {
@@ -230,6 +248,7 @@ impl<'a> Walk<'a> {
         match (&mut self.goal, value) {
             _ if self.done => {}
             (Goal::Regions(stops), _) => self.done = stops(area, value),
+            (Goal::Copy(target), _) => self.done = target.region(area, value),
             (Goal::Nearest(search), _) => search.offer(area, value),
             (Goal::Ray(cast), _) => cast.offer(area, value),
             (_, Some(value)) => self.add(value, area.volume()),

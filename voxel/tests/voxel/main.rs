@@ -1,8 +1,14 @@
 //! Checks every structure against a plain array, with seeded random input.
 
+mod allocation;
+mod basics;
+mod chunk;
+mod grid;
 mod mesh;
 mod octree;
 mod oracle;
 mod outer;
 mod queries;
 mod random;
+mod window;
+mod world;

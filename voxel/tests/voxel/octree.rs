@@ -106,14 +106,19 @@ fn bytes_are_as_documented() {
     assert_eq!(raw.as_bytes(), [1, 1, 1, 0, 0, 0, 1, 2, 3, 4, 5, 6, 7]);
 
     let uniform = Octree::from_fn(5, Width::U32, |_| 7).unwrap();
-    assert_eq!(uniform.as_bytes(), [1, 5, 4, 1, 0, 0x00, 0x80, 7, 0, 0, 0]);
+    assert_eq!(
+        uniform.as_bytes(),
+        [&[1, 5, 4, 1, 0][..], &[0, 0x10].repeat(8), &[7, 0, 0, 0]].concat()
+    );
 
     let value = |at: [usize; 3]| if at == [5, 0, 0] { 700 } else { 9 * Value::from(at[1] < 4) };
-    let parts: [&[u8]; 5] = [
+    let parts: [&[u8]; 7] = [
         &[1, 3, 2, 1, 2],
         &[0, 0, 0x15, 1, 2, 0, 2, 0, 0, 0, 0, 0, 2, 0, 2, 0],
         &[2, 2, 0, 0, 0, 0, 0, 0, 0, 0, 1],
-        &[0xff, 0, 1, 0, 0, 1],
+        &[64, 0, 63, 0, 0, 0, 0, 0, 64, 0, 64, 0, 0, 0, 0, 0],
+        &[0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0],
+        &[0, 0, 0, 0, 64, 0, 64, 0, 0, 0, 0, 0, 64, 0, 64, 0],
         &[9, 0, 0xbc, 2, 0, 0],
     ];
     assert_eq!(Octree::from_fn(3, Width::U16, value).unwrap().as_bytes(), parts.concat());

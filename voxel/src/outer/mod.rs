@@ -3,12 +3,15 @@
 //! Equal siblings collapse, and a node may sit any number of levels below its parent: the space
 //! that it skips holds one value, `around`. So a lone chunk costs two nodes however far out it is.
 
+mod cube;
+
 use alloc::vec::Vec;
-use core::marker::PhantomData;
 use core::mem;
 use core::ops::ControlFlow;
 
+use crate::memory::Memory;
 use crate::{ChunkBox, ChunkPos};
+use cube::{Cube, Span, key};
 
 /// A map from every [`ChunkPos`] to an optional value, in which equal regions cost next to nothing.
 ///
@@ -22,42 +25,37 @@ use crate::{ChunkBox, ChunkPos};
 /// assert_eq!(tree.get(ChunkPos::splat(-1)), None);
 /// ```
 #[derive(Clone, Debug)]
-pub struct OuterTree<T, S = Vec<OuterNode<T>>> {
+pub struct OuterTree<T, S = Vec<Node<T>>> {
     root: Slot<T>,
     nodes: S,
     /// Unused nodes, chained through their first child.
     free: Option<u32>,
     used: usize,
-    values: PhantomData<T>,
+    /// How many nodes have ever been in use at once. The rest of `nodes` is untouched.
+    peak: usize,
 }
 
-/// One node of an [`OuterTree`]. Public only so that a caller can supply the memory.
+/// One node of an [`OuterTree`].
 #[derive(Clone, Debug)]
-pub struct OuterNode<T> {
+pub struct Node<T> {
     cube: Cube,
     around: Option<T>,
     children: [Slot<T>; 8],
 }
 
-/// Where an [`OuterTree`] keeps its nodes.
-pub trait OuterNodes<T>: AsRef<[OuterNode<T>]> + AsMut<[OuterNode<T>]> {
-    /// Adds a node at the end.
-    fn grow(&mut self);
-}
-
 impl<T: Clone + Eq> OuterTree<T> {
     /// A tree with nothing set.
     pub const fn new() -> Self {
-        Self { root: Slot::Leaf(None), nodes: Vec::new(), free: None, used: 0, values: PhantomData }
+        Self { root: Slot::Leaf(None), nodes: Vec::new(), free: None, used: 0, peak: 0 }
     }
 
     /// Bytes held on the heap, not counting what the values point to.
     pub fn heap_bytes(&self) -> usize {
-        self.nodes.capacity() * size_of::<OuterNode<T>>()
+        self.nodes.capacity() * size_of::<Node<T>>()
     }
 }
 
-impl<T: Clone + Eq, S: OuterNodes<T>> OuterTree<T, S> {
+impl<T: Clone + Eq, S: Memory<Node<T>>> OuterTree<T, S> {
     /// The value at `chunk`.
     #[inline]
     pub fn get(&self, chunk: ChunkPos) -> Option<&T> {
@@ -105,6 +103,52 @@ impl<T: Clone + Eq, S: OuterNodes<T>> OuterTree<T, S> {
     /// How many nodes are in use.
     pub fn nodes(&self) -> usize {
         self.used
+    }
+
+    /// An empty tree whose nodes go in `nodes`.
+    pub(crate) fn in_memory(mut nodes: S) -> Self {
+        nodes.as_mut().fill_with(Node::default);
+        Self { root: Slot::Leaf(None), nodes, free: None, used: 0, peak: 0 }
+    }
+
+    /// How many more nodes there can be. A fill must not need more.
+    pub(crate) fn room(&self) -> usize {
+        self.nodes.limit() - self.used
+    }
+
+    /// The most nodes that a fill of `area` can touch or add.
+    pub(crate) fn fill_cost(&self, area: ChunkBox) -> usize {
+        // Above the cube around the area, at most one node is added, where the path forks.
+        let cost = Span::of(area).map_or(0, |area| area.straddlers().saturating_add(1));
+        cost.try_into().unwrap_or(usize::MAX)
+    }
+
+    /// Whether these fills would fit, found by trying them on a copy on the heap.
+    pub(crate) fn has_room_for(&self, fills: &[(ChunkBox, Option<T>)]) -> bool {
+        let (root, nodes) = (self.root.clone(), self.nodes.as_ref()[..self.peak].to_vec());
+        let mut copy = OuterTree { root, nodes, free: self.free, used: self.used, peak: self.peak };
+        fills.iter().for_each(|(area, value)| copy.fill(*area, value.clone()));
+        copy.peak <= self.nodes.limit()
+    }
+
+    /// Calls `paint` with aligned cubes cut to `area`, which give the tree if painted in order.
+    /// Where [`visit`](Self::visit) would cut a vast region around a hole, this keeps it whole.
+    pub(crate) fn layers(&self, area: ChunkBox, mut paint: impl FnMut(ChunkBox, Option<&T>)) {
+        let mut waiting = Vec::from_iter(Span::of(area).map(|area| (&self.root, Cube::ALL, area)));
+        while let Some((slot, cube, area)) = waiting.pop() {
+            match slot {
+                Slot::Leaf(value) => paint(area.chunks(), value.as_ref()),
+                Slot::Node(index) => {
+                    let node = self.node(*index);
+                    if node.cube != cube {
+                        paint(area.chunks(), node.around.as_ref());
+                    }
+                    let parts =
+                        area.within(node.cube).into_iter().flat_map(|part| part.split(node.cube));
+                    waiting.extend(parts.map(|(at, cube, part)| (&node.children[at], cube, part)));
+                }
+            }
+        }
     }
 
     /// Visits `area`, which lies inside the slot's cube.
@@ -187,7 +231,7 @@ impl<T: Clone + Eq, S: OuterNodes<T>> OuterTree<T, S> {
             None => {
                 // Now a leaf, which only a node one level up can hold.
                 let (corner, parent) = (node.cube.first, node.cube.mask << 1 | 1);
-                *node = OuterNode::new(Cube::around(node.cube.span(), parent), node.around.take());
+                *node = Node::new(Cube::around(node.cube.span(), parent), node.around.take());
                 node.children[node.cube.octant(corner)] = Slot::Leaf(value);
                 node.around.take_if(|_| node.cube == cube);
                 Slot::Node(index)
@@ -208,10 +252,11 @@ impl<T: Clone + Eq, S: OuterNodes<T>> OuterTree<T, S> {
 
     fn allocate(&mut self, cube: Cube, value: Option<T>) -> u32 {
         let index = self.free.unwrap_or_else(|| {
-            self.nodes.grow();
-            (self.nodes.as_ref().len() - 1) as u32
+            self.peak += 1;
+            self.nodes.grow_to(self.peak);
+            self.peak as u32 - 1
         });
-        let unused = mem::replace(self.node_mut(index), OuterNode::new(cube, value));
+        let unused = mem::replace(self.node_mut(index), Node::new(cube, value));
         self.free = match unused.children[0] {
             Slot::Node(next) => Some(next),
             Slot::Leaf(_) => None,
@@ -235,18 +280,18 @@ impl<T: Clone + Eq, S: OuterNodes<T>> OuterTree<T, S> {
     fn recycle(&mut self, index: u32) {
         let next = self.free.replace(index);
         let node = self.node_mut(index);
-        *node = OuterNode::default();
+        *node = Node::default();
         node.children[0] = next.map_or(Slot::Leaf(None), Slot::Node);
         self.used -= 1;
     }
 
     #[inline]
-    fn node(&self, index: u32) -> &OuterNode<T> {
+    fn node(&self, index: u32) -> &Node<T> {
         &self.nodes.as_ref()[index as usize]
     }
 
     #[inline]
-    fn node_mut(&mut self, index: u32) -> &mut OuterNode<T> {
+    fn node_mut(&mut self, index: u32) -> &mut Node<T> {
         &mut self.nodes.as_mut()[index as usize]
     }
 }
@@ -257,21 +302,21 @@ impl<T: Clone + Eq> Default for OuterTree<T> {
     }
 }
 
-impl<T: Clone> OuterNode<T> {
-    fn new(cube: Cube, value: Option<T>) -> Self {
+impl<T> Node<T> {
+    pub(crate) const UNUSED: Self =
+        Self { cube: Cube::ALL, around: None, children: [const { Slot::Leaf(None) }; 8] };
+
+    fn new(cube: Cube, value: Option<T>) -> Self
+    where
+        T: Clone,
+    {
         Self { cube, children: core::array::from_fn(|_| Slot::Leaf(value.clone())), around: value }
     }
 }
 
-impl<T> Default for OuterNode<T> {
+impl<T> Default for Node<T> {
     fn default() -> Self {
-        Self { cube: Cube::ALL, around: None, children: Default::default() }
-    }
-}
-
-impl<T> OuterNodes<T> for Vec<OuterNode<T>> {
-    fn grow(&mut self) {
-        self.push(OuterNode::default());
+        Self::UNUSED
     }
 }
 
@@ -284,94 +329,5 @@ enum Slot<T> {
 impl<T> Default for Slot<T> {
     fn default() -> Self {
         Self::Leaf(None)
-    }
-}
-
-/// A position with its sign bits flipped, so that unsigned order is the signed order.
-type Key = [u64; 3];
-
-#[inline]
-fn key(chunk: ChunkPos) -> Key {
-    chunk.to_array().map(|axis| (axis ^ i64::MIN) as u64)
-}
-
-/// An aligned cube. Its side is `mask + 1`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Cube {
-    first: Key,
-    mask: u64,
-}
-
-impl Cube {
-    const ALL: Self = Self { first: [0; 3], mask: u64::MAX };
-
-    /// The smallest cube around `span` whose mask is at least `least`, which isn't zero.
-    fn around(span: Span, least: u64) -> Self {
-        let differing = (0..3).fold(least, |bits, axis| bits | span.first[axis] ^ span.last[axis]);
-        let mask = u64::MAX >> differing.leading_zeros();
-        Self { first: span.first.map(|axis| axis & !mask), mask }
-    }
-
-    #[inline]
-    fn contains(self, key: Key) -> bool {
-        (0..3).fold(0, |bits, axis| bits | key[axis] ^ self.first[axis]) <= self.mask
-    }
-
-    #[inline]
-    fn octant(self, key: Key) -> usize {
-        let upper = |axis: usize| usize::from(key[axis] & self.mask > self.mask >> 1);
-        upper(0) | upper(1) << 1 | upper(2) << 2
-    }
-
-    fn child(self, octant: usize) -> Self {
-        let mask = self.mask >> 1;
-        let corner = |axis: usize| self.first[axis] + (octant >> axis & 1) as u64 * (mask + 1);
-        Self { first: core::array::from_fn(corner), mask }
-    }
-
-    fn span(self) -> Span {
-        Span { first: self.first, last: self.first.map(|axis| axis | self.mask) }
-    }
-}
-
-/// A box of keys with both corners included, so that it can reach the last key.
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct Span {
-    first: Key,
-    last: Key,
-}
-
-impl Span {
-    fn of(area: ChunkBox) -> Option<Self> {
-        let last = key(area.max - ChunkPos::splat(1));
-        (!area.is_empty()).then_some(Self { first: key(area.min), last })
-    }
-
-    fn chunks(self) -> ChunkBox {
-        let chunk = |key: Key| ChunkPos::from(key.map(|axis| axis as i64 ^ i64::MIN));
-        ChunkBox::new(chunk(self.first), chunk(self.last) + ChunkPos::splat(1))
-    }
-
-    fn hull(self, other: Self) -> Self {
-        Self {
-            first: core::array::from_fn(|axis| self.first[axis].min(other.first[axis])),
-            last: core::array::from_fn(|axis| self.last[axis].max(other.last[axis])),
-        }
-    }
-
-    fn within(self, cube: Cube) -> Option<Self> {
-        let both = Self {
-            first: core::array::from_fn(|axis| self.first[axis].max(cube.first[axis])),
-            last: core::array::from_fn(|axis| self.last[axis].min(cube.first[axis] | cube.mask)),
-        };
-        (0..3).all(|axis| both.first[axis] <= both.last[axis]).then_some(both)
-    }
-
-    /// The octants of `cube` that this span, which is inside it, meets, with its part in each.
-    fn split(self, cube: Cube) -> impl Iterator<Item = (usize, Cube, Self)> {
-        let (low, high) = (cube.octant(self.first), cube.octant(self.last));
-        (low..high + 1).filter(move |at| at & low == low && at | high == high).filter_map(
-            move |octant| Some((octant, cube.child(octant), self.within(cube.child(octant))?)),
-        )
     }
 }
