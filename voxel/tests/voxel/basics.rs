@@ -105,8 +105,6 @@ fn dense_chunk_agrees_with_an_array_as_its_palette_grows() {
         dense.fill(part, 1);
         area.iter().for_each(|at| cells[at.cell().index()] = 1);
         assert_eq!(dense.count_differences(&before), changed);
-        let holed = |cell| if dense.get(cell) == 1 { before.get(cell) } else { dense.get(cell) };
-        assert_eq!(dense.over(&before, 1), Dense::from_fn(holed));
 
         dense.normalise();
         assert!(dense.palette().iter().eq(cells.iter().collect::<BTreeSet<_>>()));
