@@ -27,6 +27,8 @@ pub struct Config {
 pub struct Game {
     /// Port 0 picks a free one.
     pub listen: SocketAddr,
+    /// Clients at once. Further ones are told that the server is full.
+    pub max_clients: usize,
 }
 
 /// The HTTP API.
@@ -125,7 +127,7 @@ impl World {
 
 impl Default for Game {
     fn default() -> Self {
-        Self { listen: loopback(7433) }
+        Self { listen: loopback(7433), max_clients: 4096 }
     }
 }
 

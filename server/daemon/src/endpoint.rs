@@ -14,6 +14,8 @@ pub struct Endpoint {
     pub http: String,
     /// The admin token.
     pub token: String,
+    /// The admin's invite to the default world.
+    pub invite: String,
 }
 
 impl Endpoint {

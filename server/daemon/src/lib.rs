@@ -23,6 +23,7 @@ pub mod cli;
 pub mod config;
 mod endpoint;
 mod error;
+mod game;
 mod http;
 mod import;
 mod logging;

@@ -12,7 +12,7 @@ use crate::access::Access;
 use crate::endpoint::reachable;
 use crate::metrics::Metrics;
 use crate::queries::Queries;
-use crate::{Config, Endpoint, Error, http};
+use crate::{Config, DEFAULT_WORLD, Endpoint, Error, game, http};
 
 /// A running server.
 pub struct Server {
@@ -48,6 +48,7 @@ impl Server {
         config.check()?;
         let folder = config.store.folder.clone();
         let http = http::Listener::bind(config.http.listen).await?;
+        let game = game::Listener::bind(&config.game, &game::Identity::open(&folder)?)?;
         let state = Arc::new(State {
             access: Access::open(&folder)?,
             metrics: Metrics::new(&worlds),
@@ -58,10 +59,12 @@ impl Server {
         let endpoint = Endpoint {
             http: format!("http://{}", reachable(http.address())),
             token: state.access.admin_token().into(),
+            invite: game.invite(DEFAULT_WORLD, state.access.admin_token()).reveal(),
         };
 
         let background = Background::start(&state.worlds).map_err(Error::Thread)?;
         let mut listeners = JoinSet::new();
+        listeners.spawn(game.run(state.clone()));
         listeners.spawn(http.run(state.clone()));
         Ok(Self { state, endpoint, folder, listeners, background })
     }

@@ -1,6 +1,7 @@
 //! The `voxhold` command: results on standard output, and progress and logs on standard error.
 
 mod attach;
+mod client;
 mod import;
 mod remote;
 mod serve;
@@ -30,6 +31,8 @@ enum Command {
     Serve(serve::Serve),
     /// Import a Minecraft region file, region folder or world folder
     Import(import::Import),
+    /// Read, edit or watch a world as a game client does
+    Client(client::ClientCommand),
 }
 
 #[derive(Args)]
@@ -74,6 +77,7 @@ fn run(Cli { command, global }: Cli) -> anyhow::Result<()> {
     let context = Context { config, json: global.json };
     match command {
         Command::Serve(serve) => serve.run(context),
+        Command::Client(client) => client.run(&context),
         Command::Import(import) => import.run(&context),
     }
 }

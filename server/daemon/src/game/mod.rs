@@ -1,0 +1,64 @@
+//! The game port: transports, sessions, and the tasks that drive each world's replication.
+
+mod host;
+mod identity;
+mod listener;
+mod session;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::gauge::Gauge;
+use tokio::sync::Semaphore;
+use voxhold_world::World;
+
+use crate::server::State;
+use host::Host;
+pub(crate) use identity::Identity;
+pub(crate) use listener::Listener;
+
+/// What every game session shares, whatever its transport.
+struct Game {
+    state: Arc<State>,
+    /// By world name, from the first time that a client joins it.
+    hosts: Mutex<HashMap<String, Arc<Host>>>,
+    /// One permit for each client that the server has room for.
+    seats: Semaphore,
+    /// One permit for each core, shared by the chunk loads of all worlds.
+    loaders: Arc<Semaphore>,
+    clients: Gauge,
+    refusals: Counter,
+    live_bytes: Counter,
+    terrain_bytes: Counter,
+}
+
+impl Game {
+    fn new(state: Arc<State>, max_clients: usize) -> Self {
+        let cores = std::thread::available_parallelism().map_or(1, Into::into);
+        let (hosts, clients, refusals, live_bytes, terrain_bytes) = Default::default();
+        let seats = Semaphore::new(max_clients.min(Semaphore::MAX_PERMITS));
+        let loaders = Arc::new(Semaphore::new(cores));
+        let game =
+            Self { state, hosts, seats, loaders, clients, refusals, live_bytes, terrain_bytes };
+
+        let mut registry = game.state.metrics.registry.lock();
+        registry.register("game_clients", "Game clients connected", game.clients.clone());
+        for (name, help, counter) in [
+            ("game_refusals", "Game sessions that ended in a refusal", &game.refusals),
+            ("game_live_bytes", "Deltas and replies sent", &game.live_bytes),
+            ("game_terrain_bytes", "Snapshots and unloads sent", &game.terrain_bytes),
+        ] {
+            registry.register(name, help, counter.clone());
+        }
+        drop(registry);
+        game
+    }
+
+    fn host(&self, world: Arc<World>) -> Arc<Host> {
+        let mut hosts = self.hosts.lock();
+        let host = hosts.entry(world.info().name.clone());
+        host.or_insert_with(|| Host::start(world, self.state.clone(), self.loaders.clone())).clone()
+    }
+}

@@ -1,0 +1,142 @@
+//! One client's session over any transport: its hello, then bytes to and from its world's hub.
+
+use bytes::Bytes;
+use prometheus_client::metrics::counter::Counter;
+use tokio::sync::{Notify, SemaphorePermit};
+use voxhold_proto::frame::{self, Deframer};
+use voxhold_proto::message::{ClientMessage, client_message::Kind};
+use voxhold_proto::{ErrorCode, PROTOCOL, Refusal, limits};
+use voxhold_replication::refusal;
+
+use super::Game;
+use super::host::Member;
+
+/// The most that is taken from a transport at once.
+const READ_BYTES: usize = 64 << 10;
+
+/// The bytes that a client sends.
+pub(super) trait Inbound {
+    /// The next bytes: at least one, and at `most` that many.
+    fn receive(&mut self, most: usize) -> impl Future<Output = Result<Bytes, End>> + Send;
+}
+
+/// One lane to a client. Two lanes may share a stream, if it takes each call's bytes whole.
+pub(super) trait Outbound {
+    /// Resolves once the transport has taken all of `frames`.
+    fn send(&mut self, frames: Bytes) -> impl Future<Output = Result<(), End>> + Send;
+}
+
+/// Why a session is over.
+pub(super) enum End {
+    /// The client left, or the transport broke.
+    Lost,
+    /// The transport should pass this on as it closes.
+    Refused(Refusal),
+}
+
+/// A client that has joined a world.
+pub(super) struct Session<'a, I> {
+    messages: Messages<I>,
+    member: Member,
+    seat: Seat<'a>,
+}
+
+struct Messages<I> {
+    inbound: I,
+    frames: Deframer,
+}
+
+/// A client's place in the server's count.
+struct Seat<'a> {
+    game: &'a Game,
+    _permit: SemaphorePermit<'a>,
+}
+
+impl<'a, I: Inbound> Session<'a, I> {
+    /// Reads the hello and checks it. The caller bounds how long that may take.
+    pub async fn open(game: &'a Game, inbound: I) -> Result<Self, End> {
+        let mut messages = Messages { inbound, frames: Deframer::new(limits::HELLO_BYTES) };
+        let Some(Kind::Hello(hello)) = messages.next().await?.kind else {
+            return Err(Refusal::malformed("session: it must start with a hello").into());
+        };
+        if hello.protocol != PROTOCOL {
+            let message = format!("the server speaks protocol {PROTOCOL}, not {}", hello.protocol);
+            return Err(Refusal::new(ErrorCode::Unsupported, message).into());
+        }
+        let unknown =
+            || Refusal::new(ErrorCode::Unauthorized, "the server doesn't know this token");
+        let caller = game.state.access.authenticate(&hello.token).ok_or_else(unknown)?;
+        let world = game.state.worlds.get(&hello.world).map_err(|error| refusal(&error))?;
+        let seat = Seat::take(game)?;
+        let member = game.host(world).join(&hello, caller.author)?;
+        messages.frames.set_limit(limits::EDIT_FRAME_BYTES);
+        Ok(Self { messages, member, seat })
+    }
+
+    /// Carries bytes until the session ends.
+    pub async fn run(self, live: impl Outbound, terrain: impl Outbound) -> Result<(), End> {
+        let Self { mut messages, member, seat } = self;
+        let read = async {
+            loop {
+                member.handle(messages.next().await?)?;
+                // A transport with bytes at hand never yields by itself.
+                tokio::task::coop::consume_budget().await;
+            }
+        };
+        let (wakers, game) = (member.wakers(), seat.game);
+        tokio::select! {
+            biased;
+            end = carry(live, &wakers.live, &game.live_bytes, || member.poll_live()) => end,
+            end = carry(terrain, &wakers.terrain, &game.terrain_bytes, || member.poll_terrain()) => end,
+            end = read => end,
+        }
+    }
+}
+
+/// Sends what `poll` gives, each time that there is `news`.
+async fn carry(
+    mut lane: impl Outbound,
+    news: &Notify,
+    sent: &Counter,
+    poll: impl Fn() -> Option<Vec<u8>>,
+) -> Result<(), End> {
+    loop {
+        if let Some(frames) = poll() {
+            sent.inc_by(frames.len() as u64);
+            lane.send(frames.into()).await?;
+        }
+        news.notified().await;
+    }
+}
+
+impl<I: Inbound> Messages<I> {
+    async fn next(&mut self) -> Result<ClientMessage, End> {
+        loop {
+            if let Some(frame) = self.frames.pop()? {
+                return Ok(frame::read_client(frame)?);
+            }
+            self.frames.push(&self.inbound.receive(READ_BYTES).await?);
+        }
+    }
+}
+
+impl<'a> Seat<'a> {
+    fn take(game: &'a Game) -> Result<Self, Refusal> {
+        let full = |_| Refusal::new(ErrorCode::Busy, "the server is full; try again later");
+        let _permit = game.seats.try_acquire().map_err(full)?;
+        game.clients.inc();
+        Ok(Self { game, _permit })
+    }
+}
+
+impl Drop for Seat<'_> {
+    fn drop(&mut self) {
+        self.game.clients.dec();
+    }
+}
+
+impl From<Refusal> for End {
+    fn from(refusal: Refusal) -> Self {
+        Self::Refused(refusal)
+    }
+}

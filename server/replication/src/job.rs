@@ -1,0 +1,145 @@
+//! The work that may block or take long: reading, generating, re-encoding and submitting.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use voxhold_proto::payload::ops;
+use voxhold_proto::{ErrorCode, Refusal, message};
+use voxhold_voxel::{Channel, Chunk, ChunkPos, Form, MaterialId, codec};
+use voxhold_world::{Edit, Error, Op, Outcome, World};
+
+use crate::client::Capabilities;
+use crate::requests::{Request, Ticket};
+use crate::{ClientId, refusal};
+
+/// Work for a thread that may block.
+pub struct Job {
+    pub(crate) client: ClientId,
+    pub(crate) world: Arc<World>,
+    pub(crate) work: Work,
+}
+
+/// A result for [`Hub::handle_done`](crate::Hub::handle_done).
+pub struct Done {
+    pub(crate) client: ClientId,
+    pub(crate) what: Finished,
+}
+
+pub(crate) enum Work {
+    /// Chunks, each with its number in the client's stage.
+    Load(Capabilities, Vec<(u64, ChunkPos)>),
+    /// One author's requests, in order.
+    Submit(u32, Vec<(Ticket, Request)>),
+}
+
+pub(crate) enum Finished {
+    Loaded(Vec<(u64, Loaded)>),
+    /// The job's edits have their places in the world's order.
+    Submitted,
+    Answered(Ticket, Result<Answer, Refusal>),
+}
+
+/// A chunk in a form that its client can decode, or why there is none.
+pub(crate) type Loaded = Result<Arc<Chunk>, ErrorCode>;
+
+pub(crate) enum Answer {
+    Edited(Outcome),
+    Found(MaterialId),
+}
+
+impl Job {
+    /// Whether the job only reads chunks. Many of those shouldn't keep an edit waiting.
+    pub fn is_load(&self) -> bool {
+        matches!(self.work, Work::Load(..))
+    }
+
+    /// Does the work. `done` is called with each result, for an edit later and by the thread that
+    /// flushes the world, so it must not block.
+    pub fn run(self, done: impl Fn(Done) + Clone + Send + 'static) {
+        let Self { client, world, work } = self;
+        let done = move |what| done(Done { client, what });
+        match work {
+            Work::Load(capabilities, chunks) => {
+                let load = |(number, pos)| (number, load(&world, pos, capabilities));
+                done(Finished::Loaded(chunks.into_iter().map(load).collect()));
+            }
+            Work::Submit(author, requests) => {
+                for (ticket, request) in requests {
+                    let done = done.clone();
+                    submit(&world, author, request, move |answer| {
+                        done(Finished::Answered(ticket, answer))
+                    });
+                }
+                done(Finished::Submitted);
+            }
+        }
+    }
+}
+
+impl Done {
+    /// When the edit arrived, if this is one's acknowledgement.
+    pub fn edit_arrival(&self) -> Option<Duration> {
+        match &self.what {
+            Finished::Answered(ticket, Ok(Answer::Edited(_))) => Some(ticket.arrived),
+            _ => None,
+        }
+    }
+}
+
+/// Whether `chunk` can go to the client as it is.
+pub(crate) fn is_sendable(chunk: &Chunk, capabilities: Capabilities) -> bool {
+    let decodes = |channel: &Channel| capabilities.decodes(&channel.packet());
+    chunk.has(Form::Packet)
+        && (capabilities.decodes_everything() || chunk.channels().iter().all(decodes))
+}
+
+fn load(world: &World, pos: ChunkPos, capabilities: Capabilities) -> Loaded {
+    let recode = |channel: &Channel| match capabilities.decodes(&channel.packet()) {
+        true => Ok(channel.clone()),
+        false => channel.to_dense().map(|dense| Channel::from_packet(codec::encode_packed(&dense))),
+    };
+    let loaded = world.load(pos, Form::Packet).and_then(|chunk| {
+        if is_sendable(&chunk, capabilities) {
+            return Ok(chunk);
+        }
+        let channels: Result<Vec<_>, _> = chunk.channels().iter().map(recode).collect();
+        Ok(Arc::new(Chunk::new(chunk.version, channels.map_err(Error::in_chunk(pos))?)))
+    });
+    loaded.map_err(|error| {
+        tracing::warn!(world = world.info().name, %error, "a chunk can't be sent");
+        refusal(&error).code
+    })
+}
+
+fn submit(
+    world: &World,
+    author: u32,
+    request: Request,
+    done: impl FnOnce(Result<Answer, Refusal>) + Send + 'static,
+) {
+    let message::Edit { id, ops } = match request {
+        Request::Edit(edit) => edit,
+        Request::Lookup(name) => {
+            return done(
+                world.material_id(&name).map(Answer::Found).map_err(|error| refusal(&error)),
+            );
+        }
+    };
+    match ops::read(&ops).map(|op| op.map(world_op)).collect() {
+        Ok(ops) => {
+            let edit = Edit { author, id: (!id.is_empty()).then(|| id.into()), ops };
+            world.submit(edit, |outcome| {
+                done(outcome.map(Answer::Edited).map_err(|error| refusal(&error)))
+            });
+        }
+        Err(refusal) => done(Err(refusal)),
+    }
+}
+
+fn world_op(op: ops::Op) -> Op {
+    let ops::Op { area, channel, value, expect } = op;
+    match op.single() {
+        Some(at) => Op::Set { channel, at, value, expect },
+        None => Op::Fill { channel, area, value, expect },
+    }
+}

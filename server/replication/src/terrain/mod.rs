@@ -1,0 +1,292 @@
+//! One client's terrain lane: unloads, then snapshots from the nearest outwards, in paced batches.
+//!
+//! Unloads share the lane with snapshots, so neither overtakes the other, and a client's memory is
+//! freed before it is needed.
+
+mod batch;
+mod budget;
+mod pacer;
+mod plan;
+mod stage;
+
+use std::time::Duration;
+
+use voxhold_proto::payload::stamps::Stamp;
+use voxhold_proto::payload::terrain::Entry;
+use voxhold_proto::{Area, ChunkSet, ErrorCode, Refusal, Region, limits, message};
+use voxhold_voxel::{Chunk, ChunkPos, codec};
+
+use crate::ClientId;
+use crate::client::Capabilities;
+use crate::holdings::Holdings;
+use crate::hub::Shared;
+use crate::job::Loaded;
+use crate::materials::Definitions;
+use batch::{Batch, Layout};
+use budget::Budget;
+use pacer::Pacer;
+use plan::Plan;
+use stage::Stage;
+
+/// How long a batch that isn't full waits for chunks that are being loaded.
+const GATHERING: Duration = Duration::from_millis(20);
+/// More than an entry takes besides its snapshot.
+const ENTRY_BYTES: usize = 48;
+
+pub struct Terrain {
+    payload_bytes: usize,
+    definitions: Definitions,
+    /// The newest view, until the lane gets round to it. Those that it replaced cost nothing.
+    next_view: Option<(u64, Vec<Area>)>,
+    view: Option<View>,
+    unloads: Vec<Region>,
+    plan: Plan,
+    stage: Stage,
+    budget: Option<Budget>,
+    batch: Batch,
+    pacer: Pacer,
+    news: bool,
+}
+
+struct View {
+    serial: u64,
+    foci: Vec<ChunkPos>,
+    trimmed: bool,
+    /// Whether the client has been told that it is complete.
+    announced: bool,
+}
+
+impl Terrain {
+    pub fn new(
+        client: ClientId,
+        capabilities: Capabilities,
+        definitions: Definitions,
+        memory_bytes: Option<u64>,
+    ) -> Self {
+        Self {
+            payload_bytes: capabilities.payload_bytes,
+            definitions,
+            next_view: None,
+            view: None,
+            unloads: Vec::new(),
+            plan: Plan::default(),
+            stage: Stage::new(client, capabilities),
+            budget: memory_bytes.map(Budget::new),
+            batch: Batch::default(),
+            pacer: Pacer::new(),
+            news: false,
+        }
+    }
+
+    pub fn handle_have(&mut self, stamp: Stamp) -> Result<(), Refusal> {
+        if self.view.is_some() || self.next_view.is_some() {
+            return Err(Refusal::malformed("session: kept chunks after a view"));
+        }
+        self.budget.as_mut().map_or(Ok(()), |budget| budget.claim(&self.plan, stamp))
+    }
+
+    /// Takes areas that were checked.
+    pub fn set_view(&mut self, serial: u64, areas: Vec<Area>) {
+        (self.next_view, self.news) = (Some((serial, areas)), true);
+    }
+
+    pub fn handle_ack(&mut self, batch: u64, now: Duration) -> Result<Vec<ChunkSet>, Refusal> {
+        self.news |= !self.pacer.is_open();
+        self.pacer.acknowledge(batch, now)
+    }
+
+    pub fn handle_loaded(&mut self, chunks: Vec<(u64, Loaded)>) {
+        self.news = true;
+        self.stage.handle_loaded(chunks);
+    }
+
+    /// Whether something happened since the last call that may let more be sent.
+    pub fn take_news(&mut self) -> bool {
+        std::mem::take(&mut self.news)
+    }
+
+    pub fn poll(
+        &mut self,
+        holdings: &mut Holdings,
+        shared: &mut Shared,
+        now: Duration,
+    ) -> Option<Vec<u8>> {
+        let (mut out, mut layout) = (Vec::new(), Layout::default());
+        while self.pacer.is_open() {
+            if let Some((serial, areas)) = self.next_view.take() {
+                self.stage.cancel(holdings);
+                holdings.want(areas.iter().flat_map(|area| area.sets()), &mut shared.watchers);
+                let foci = areas.into_iter().map(Area::focus).collect();
+                self.replan(View { serial, foci, trimmed: false, announced: false }, holdings);
+            }
+            let full = self.fill(holdings, shared, &mut layout);
+            let completed = self.take_completed(holdings);
+            if !(full || completed.is_some() || self.is_due(now)) {
+                break;
+            }
+            let (ready, trimmed) = completed.unwrap_or_default();
+            let last = message::Terrain {
+                batch: self.pacer.next_batch(),
+                ready,
+                trimmed,
+                ..Default::default()
+            };
+            let (mut batch, start) = (std::mem::take(&mut self.batch), out.len());
+            self.definitions.write(&mut out, &shared.world);
+            batch.write(&mut out, last, self.payload_bytes);
+            self.pacer.sent(batch.flying, out.len() - start, now);
+        }
+        self.stage.request_loads(shared);
+        (!out.is_empty()).then_some(out)
+    }
+
+    /// Starts on a view whose chunks have just become the wanted ones.
+    fn replan(&mut self, view: View, holdings: &Holdings) {
+        self.plan.reset(view.foci.clone());
+        self.view = Some(view);
+        if let Some(budget) = &mut self.budget {
+            budget.rerank(&self.plan);
+        }
+        let missing = holdings.regions().filter(|&region| holdings.missing(region).mask != 0);
+        missing.for_each(|region| self.plan.push(region));
+        let unwanted = holdings.regions().filter(|&region| holdings.unwanted(region).mask != 0);
+        self.unloads = unwanted.collect();
+        self.unloads.sort_unstable();
+    }
+
+    /// Adds to the batch until it is full, which it then says, or nothing more is at hand.
+    fn fill(&mut self, holdings: &mut Holdings, shared: &mut Shared, layout: &mut Layout) -> bool {
+        let enough = self.pacer.batch_bytes().min(self.payload_bytes - ENTRY_BYTES);
+        while self.batch.len() < enough {
+            if let Some(region) = self.unloads.pop() {
+                self.unload(holdings.unwanted(region), holdings, shared);
+                continue;
+            }
+            self.restock(holdings, shared);
+            let Some((chunks, loaded)) = self.stage.front() else { return false };
+            match loaded.clone() {
+                Ok(chunk) => {
+                    self.batch.reserve(enough + enough / 4);
+                    if self.send(chunks, &chunk, holdings, shared, layout) {
+                        return true;
+                    }
+                }
+                Err(code) => self.fail(chunks, code, holdings),
+            }
+        }
+        true
+    }
+
+    fn restock(&mut self, holdings: &mut Holdings, shared: &Shared) {
+        while let Some(region) = holdings.pop_reopened() {
+            self.plan.push(region);
+        }
+        let exact = self.budget.is_some();
+        while self.stage.has_room()
+            && let Some((missing, due)) = self.plan.pop(holdings, exact)
+        {
+            match exact {
+                true => self.stage.add_each(missing.region.set(due), &shared.world, holdings),
+                false => self.stage.add(missing, due, &shared.world, holdings),
+            }
+        }
+    }
+
+    /// Sends the first staged piece, or takes a step towards room for it. Says if the batch must
+    /// leave first, so that only a snapshot larger than a frame is ever cut into parts.
+    fn send(
+        &mut self,
+        chunks: ChunkSet,
+        chunk: &Chunk,
+        holdings: &mut Holdings,
+        shared: &mut Shared,
+        layout: &mut Layout,
+    ) -> bool {
+        let snapshot = layout.snapshot(chunk);
+        let entries_bytes = snapshot.bytes() + 2 * ENTRY_BYTES;
+        if self.batch.len() > 0 && self.batch.len() + entries_bytes > self.payload_bytes {
+            return true;
+        }
+        if entries_bytes > limits::BATCH_BYTES {
+            self.fail(chunks, ErrorCode::TooLarge, holdings);
+            return false;
+        }
+        if let Some(budget) = &mut self.budget {
+            let pos = chunks.region.chunk(chunks.mask.trailing_zeros() as u8);
+            if !budget.fits(&self.plan, pos, snapshot.bytes()) {
+                match budget.furthest_beyond(&self.plan, pos) {
+                    Some(furthest) => self.unload(furthest.into(), holdings, shared),
+                    None => self.trim(pos, holdings, shared),
+                }
+                return false;
+            }
+            budget.insert(&self.plan, pos, snapshot.bytes());
+        }
+        self.stage.pop();
+        let kept = holdings.launch(chunks, chunk.version);
+        self.batch.push(chunks.region.set(kept), Entry::Keep);
+        self.batch.push(chunks.region.set(chunks.mask & !kept), Entry::Snapshot(snapshot));
+
+        let highest = shared.world.material_count().saturating_sub(1);
+        if kept != chunks.mask && !self.definitions.cover(highest.into()) {
+            let blocks = &chunk.channels()[0];
+            // The client finds a damaged packet out for itself.
+            self.definitions.require(codec::palette(&blocks.packet()).unwrap_or_default());
+            self.definitions.require(blocks.pending().map(|(_, value)| value));
+        }
+        false
+    }
+
+    fn fail(&mut self, chunks: ChunkSet, code: ErrorCode, holdings: &mut Holdings) {
+        self.stage.pop();
+        holdings.launch_failed(chunks);
+        self.push_without_voxels(chunks, Entry::Failed(code));
+    }
+
+    fn unload(&mut self, chunks: ChunkSet, holdings: &mut Holdings, shared: &mut Shared) {
+        holdings.unload(chunks, &mut shared.watchers);
+        self.push_without_voxels(chunks, Entry::Unload);
+    }
+
+    fn push_without_voxels(&mut self, chunks: ChunkSet, entry: Entry<'_>) {
+        if let Some(budget) = &mut self.budget {
+            chunks.iter().for_each(|pos| budget.remove(&self.plan, pos));
+        }
+        self.batch.push(chunks, entry);
+    }
+
+    /// Cuts the view short of `misfit`, the nearest chunk that the client has no room for.
+    fn trim(&mut self, misfit: ChunkPos, holdings: &mut Holdings, shared: &mut Shared) {
+        self.stage.cancel(holdings);
+        let (plan, horizon) = (&self.plan, self.plan.distance(misfit));
+        let keep = |wanted: ChunkSet, owned: u64| {
+            if plan.least_distance(wanted.region) > horizon {
+                return 0;
+            }
+            let kept = wanted.indices().filter(|&index| {
+                let pos = wanted.region.chunk(index);
+                let stays = owned >> index & 1 == 1 && pos != misfit;
+                plan.distance(pos) < horizon || (plan.distance(pos) == horizon && stays)
+            });
+            kept.fold(0, |mask, index| mask | 1 << index)
+        };
+        holdings.narrow(keep, &mut shared.watchers);
+        let view = self.view.take().expect("only a view's chunks are staged");
+        self.replan(View { trimmed: true, announced: false, ..view }, holdings);
+    }
+
+    /// The view's serial and whether it was trimmed, once, when the open batch completes it.
+    fn take_completed(&mut self, holdings: &Holdings) -> Option<(u64, bool)> {
+        let view = self.view.as_mut().filter(|view| !view.announced)?;
+        view.announced = self.unloads.is_empty() && holdings.all_told();
+        view.announced.then_some((view.serial, view.trimmed))
+    }
+
+    /// Whether a batch that isn't full should leave all the same. If not, a load will finish and
+    /// bring up the question again.
+    fn is_due(&mut self, now: Duration) -> bool {
+        self.batch.len() > 0
+            && (self.stage.is_empty()
+                || now >= *self.batch.waiting_since.get_or_insert(now) + GATHERING)
+    }
+}
