@@ -10,12 +10,15 @@ use voxhold_formats::{KEEP, Report, Source};
 use voxhold_voxel::{AIR, ChunkPos, Dense, Material, Pos, Value};
 
 /// The files that the codec's table is trained on. Its targets are measured on the others.
-pub const CODEC_TRAINING: [&str; 5] = [
+pub const CODEC_TRAINING: [&str; 8] = [
     "anvil/fastnbt-1.19.4.mca",
     "anvil/nether.r.0.1.mca",
     "anvil/prismarine-1.12.2.r.0.-1.mca",
     "anvil/prismarine-1.14.4.r.0.-1.mca",
     "anvil/querz.r.0.0.mca",
+    "schem/hollowcube-2x2_chunk_vert.schem",
+    "vox/mmmm-scene_park.vox",
+    "vox/ogt-test_meta_chunk.vox",
 ];
 
 /// One imported file.

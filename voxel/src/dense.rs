@@ -10,7 +10,7 @@ use alloc::boxed::Box;
 use alloc::vec;
 use alloc::vec::Vec;
 
-use crate::{CHUNK_CELLS, Cell, CellBox, Filter, Value};
+use crate::{CHUNK_CELLS, CHUNK_SIDE, Cell, CellBox, Filter, Value};
 
 const NARROW_ENTRIES: usize = 1 << u8::BITS;
 const WIDE_ENTRIES: usize = 1 << u16::BITS;
@@ -231,9 +231,13 @@ impl Dense {
 
     /// Sorts the palette, drops its unused and repeated values, and narrows the indices if they fit.
     pub fn normalise(&mut self) {
-        let mut used = vec![false; self.palette.len()];
+        let mut used = vec![false; self.palette.len().max(NARROW_ENTRIES)];
         with_indices!(&self.indices, cells => {
-            cells.iter().for_each(|&index| used[usize::from(index)] = true);
+            let rows = cells.as_chunks::<CHUNK_SIDE>().0;
+            let fresh = rows.windows(2).filter(|pair| pair[0] != pair[1]).map(|pair| &pair[1]);
+            for row in fresh.chain(&rows[..1]) {
+                row.iter().for_each(|&index| used[usize::from(index)] = true);
+            }
         });
         let values = self.palette.iter().zip(used).filter(|(_, used)| *used);
         let mut palette: Vec<Value> = values.map(|(&value, _)| value).collect();

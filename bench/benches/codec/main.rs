@@ -43,7 +43,11 @@ fn main() {
         let chunks = terrain.iter().map(|(at, voxels)| (*at, change(voxels, &mut random)));
         measure(name.into(), chunks.collect())
     };
+    let schematic = |name: &str, file| measure(name.into(), corpus::load(file).chunks);
     let rows = [
+        schematic("Redstone computer", "schem/nucleation-large_schematic.schem"),
+        schematic("Cottage", "schem/s4j-green-cottage.schem"),
+        schematic("MagicaVoxel scene", "vox/vengi-test-transform.vox"),
         changed("Terrain, 300 edits", &|voxels, random| scenes::edited(voxels, 300, random)),
         changed("Terrain, 1,000 edits", &|voxels, random| scenes::edited(voxels, 1000, random)),
         changed("Terrain, 3,000 edits", &|voxels, random| scenes::edited(voxels, 3000, random)),

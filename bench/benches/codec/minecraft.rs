@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use flate2::{Compress, Compression, FlushCompress};
 use miniz_oxide::deflate::core::{CompressorOxide, create_comp_flags_from_zip_params};
 use miniz_oxide::{MZFlush, deflate};
-use voxhold_voxel::{Cell, ChunkPos, Dense, Indices, varint};
+use voxhold_voxel::{Cell, ChunkPos, Dense, Indices, Value, varint};
 
 /// The chunks that a column spans, from y = −64 to 320.
 const CHUNKS: std::ops::Range<i64> = -2..10;
@@ -33,7 +33,8 @@ pub fn with_zlib_rs(chunks: &[(ChunkPos, Dense)]) -> usize {
 /// The size of every column that holds a block.
 fn encode(chunks: &[(ChunkPos, Dense)], mut zlib: impl FnMut(&[u8], &mut [u8]) -> usize) -> usize {
     let mut stacks: BTreeMap<_, BTreeMap<_, _>> = BTreeMap::new();
-    for (at, voxels) in chunks.iter().filter(|(_, voxels)| voxels.palette() != [0]) {
+    for (at, voxels) in chunks {
+        assert!(CHUNKS.contains(&at.y), "a column has no room for chunk {at}");
         stacks.entry((at.x, at.z)).or_default().insert(at.y, voxels);
     }
     let (mut column, mut compressed, mut bytes) = (Vec::new(), vec![0; 1 << 17], 0);
@@ -56,22 +57,14 @@ fn encode(chunks: &[(ChunkPos, Dense)], mut zlib: impl FnMut(&[u8], &mut [u8]) -
 }
 
 /// Appends the section with this lowest cell, and gives how many of its blocks aren't air.
-fn section(voxels: &Dense, [x, y, z]: [usize; 3], out: &mut Vec<u8>) -> usize {
-    let Indices::Narrow(cells) = voxels.indices() else { panic!("a region's palettes are short") };
-    let (mut local, mut palette, mut indices) = ([u16::MAX; 256], Vec::new(), [0u8; 4096]);
-    for (row, indices) in indices.chunks_exact_mut(16).enumerate() {
-        let cells = &cells[Cell::new(x, y + row / 16, z + row % 16).index()..][..16];
-        for (index, &cell) in indices.iter_mut().zip(cells) {
-            let local = &mut local[usize::from(cell)];
-            if *local == u16::MAX {
-                *local = palette.len() as u16;
-                palette.push(voxels.palette()[usize::from(cell)]);
-            }
-            *index = *local as u8;
-        }
-    }
+fn section(voxels: &Dense, corner: [usize; 3], out: &mut Vec<u8>) -> usize {
+    let mut indices = [0; 4096];
+    let palette = match voxels.indices() {
+        Indices::Narrow(cells) => gather(&**cells, voxels.palette(), corner, &mut indices),
+        Indices::Wide(cells) => gather(&**cells, voxels.palette(), corner, &mut indices),
+    };
     let air = palette.iter().position(|&value| value == 0);
-    let blocks = air.map_or(4096, |air| indices.iter().filter(|&&at| at != air as u8).count());
+    let blocks = air.map_or(4096, |air| indices.iter().filter(|&&at| at != air as u16).count());
     out.extend((blocks as u16).to_be_bytes());
     if let [value] = *palette {
         out.push(0);
@@ -89,4 +82,26 @@ fn section(voxels: &Dense, [x, y, z]: [usize; 3], out: &mut Vec<u8>) -> usize {
         out.extend(word.iter().rfold(0, |word, &at| word << bits | u64::from(at)).to_be_bytes());
     }
     blocks
+}
+
+/// Fills in a section's `indices`, and gives the palette that they refer to.
+fn gather<T: Copy + Into<usize>>(
+    cells: &[T],
+    values: &[Value],
+    [x, y, z]: [usize; 3],
+    indices: &mut [u16; 4096],
+) -> Vec<Value> {
+    let (mut local, mut palette) = (vec![u16::MAX; values.len()], Vec::new());
+    for (row, indices) in indices.chunks_exact_mut(16).enumerate() {
+        let cells = &cells[Cell::new(x, y + row / 16, z + row % 16).index()..][..16];
+        for (index, &cell) in indices.iter_mut().zip(cells) {
+            let local = &mut local[cell.into()];
+            if *local == u16::MAX {
+                *local = palette.len() as u16;
+                palette.push(values[cell.into()]);
+            }
+            *index = *local;
+        }
+    }
+    palette
 }

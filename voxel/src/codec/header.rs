@@ -1,6 +1,7 @@
 //! The start of a packet: its encoding and its palette, validated once and then read in place.
 
 use super::{DecodeError, Palette, packed};
+use crate::grid::bits::bits_for;
 use crate::{Width, varint};
 
 /// The bit of the first byte that marks a packet as reduced.
@@ -45,7 +46,7 @@ impl<'a> Header<'a> {
                 let entries = usize::from(u16::from_le_bytes([low, high]));
                 let palette =
                     Palette::read_fixed(&mut body, entries, Width::from_bytes(width.into())?)?;
-                let sound = usize::from(bits) == packed::index_bits(entries)
+                let sound = usize::from(bits) == bits_for(entries)
                     && body.len() == packed::indices_len(entries);
                 sound.then_some(palette)?
             }

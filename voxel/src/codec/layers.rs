@@ -1,8 +1,9 @@
 //! Reads a packet one horizontal layer at a time, with no allocation, for small devices.
 
 use super::compact::{self, Row};
-use super::{DecodeError, Encoding, Header, Palette, packed};
-use crate::CHUNK_SIDE;
+use super::{DecodeError, Encoding, Header, Palette};
+use crate::grid::bits::{bits_for, unpack};
+use crate::{CHUNK_SIDE, Cell};
 
 /// Decodes a `compact`, `packed` or `uniform` packet from the bottom layer up.
 ///
@@ -100,7 +101,7 @@ impl<'a> LayerReader<'a> {
             return Ok(None);
         }
         let entries = self.palette.len();
-        let bits = packed::index_bits(entries);
+        let bits = bits_for(entries);
         let mut wide = None;
         let sound = match &mut self.source {
             Source::Uniform => true,
@@ -112,7 +113,7 @@ impl<'a> LayerReader<'a> {
             Source::Packed(body) => self.model.rows.iter_mut().enumerate().all(|(z, row)| {
                 let row_bytes = CHUNK_SIDE / 8 * bits;
                 let bytes = &body[(z * CHUNK_SIDE + y) * row_bytes..][..row_bytes];
-                packed::unpack_row(bytes, bits, &mut row.cells);
+                unpack(bytes, bits, &mut row.cells);
                 row.cells.iter().all(|&index| usize::from(index) < entries)
             }),
             Source::Failed => false,
@@ -137,9 +138,7 @@ impl<'a> Layer<'a> {
     pub fn index(self, x: usize, z: usize) -> usize {
         match self.cells {
             Cells::Narrow(rows) => rows[z % CHUNK_SIDE].cells[x % CHUNK_SIDE].into(),
-            Cells::Wide(cells) => {
-                u16::from_le_bytes(cells[crate::Cell::new(x, self.y, z).index()]).into()
-            }
+            Cells::Wide(cells) => u16::from_le_bytes(cells[Cell::new(x, self.y, z).index()]).into(),
         }
     }
 

@@ -134,5 +134,5 @@ fn smallest(voxels: &Dense, compress: fn(&Dense) -> Option<Vec<u8>>) -> Vec<u8> 
 }
 
 fn compact_only(voxels: &Dense) -> Option<Vec<u8>> {
-    compact::Chunk::new(voxels).map(|chunk| chunk.encode())
+    compact::Chunk::new(voxels)?.encode()
 }

@@ -22,10 +22,10 @@ const SHORT_PACKET_BYTES: usize = 128;
 /// A `zstd` packet, or a `compact` one where that is smaller.
 pub fn encode_unless_beaten(voxels: &Dense) -> Vec<u8> {
     let edges = |chunk: &Chunk| chunk.rows().map(|row| row.edges.count_ones()).sum::<u32>();
-    let Some(chunk) = Chunk::new(voxels).filter(|chunk| edges(chunk) < NOISE_EDGES) else {
+    let chunk = Chunk::new(voxels).filter(|chunk| edges(chunk) < NOISE_EDGES);
+    let Some((compact, chunk)) = chunk.and_then(|chunk| Some((chunk.encode()?, chunk))) else {
         return encode(voxels);
     };
-    let compact = chunk.encode();
     if compact.len() > SHORT_PACKET_BYTES && compact.len() > estimate(chunk.rows()) {
         return core::cmp::min_by_key(compact, encode(voxels), Vec::len);
     }

@@ -3,6 +3,7 @@
 mod allocation;
 mod basics;
 mod chunk;
+mod codec;
 mod grid;
 mod mesh;
 mod octree;

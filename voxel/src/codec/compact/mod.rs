@@ -4,6 +4,7 @@
 //! encoder, the decoder and the trainer all run that one piece of code, each as a [`Coder`].
 
 mod model;
+mod popularity;
 mod range;
 mod table;
 pub mod training;
@@ -18,7 +19,7 @@ pub use range::Decoder;
 
 use super::{Encoding, palette};
 use crate::{CHUNK_SIDE, Cell, Dense, Indices, Value};
-use window::{Native, Window};
+use window::{Machine, Native};
 
 /// The longest palette that this encoding takes.
 pub const MAX_ENTRIES: usize = 256;
@@ -52,14 +53,20 @@ trait Coder {
     /// Codes a yes that has `chance` in 65,536, or a no.
     fn bit(&mut self, chance: u16, truth: impl FnOnce() -> bool) -> bool;
 
-    /// Codes one of `total` equal shares, of which `owner` gives the answer, the first of its
-    /// shares and their number. `truth` is any of the true answer's shares.
+    /// Codes an answer that holds some of `total` equal shares. `owner` finds it from one of them.
     fn share<T>(
         &mut self,
         total: u32,
-        truth: impl FnOnce() -> u32,
-        owner: impl FnOnce(u32) -> (T, u32, u32),
+        truth: impl FnOnce() -> Shares<T>,
+        owner: impl FnOnce(u32) -> Shares<T>,
     ) -> Option<T>;
+}
+
+/// The shares that stand for an answer.
+struct Shares<T> {
+    answer: T,
+    first: u32,
+    count: u32,
 }
 
 /// A chunk laid out for the model: layers from the bottom up, with each row's edges found.
@@ -79,11 +86,12 @@ impl<'a> Chunk<'a> {
         self.rows.iter()
     }
 
-    pub fn encode(&self) -> Vec<u8> {
+    /// The whole packet, unless it would be longer than any `packed` one.
+    pub fn encode(&self) -> Option<Vec<u8>> {
         self.encode_with::<Native>()
     }
 
-    fn with<W: Window>(voxels: &'a Dense) -> Option<Self> {
+    fn with<W: Machine>(voxels: &'a Dense) -> Option<Self> {
         let Indices::Narrow(cells) = voxels.indices() else { return None };
         let rows = (0..CHUNK_SIDE * CHUNK_SIDE).map(|row| {
             let first = Cell::new(0, row / CHUNK_SIDE, row % CHUNK_SIDE);
@@ -93,17 +101,15 @@ impl<'a> Chunk<'a> {
         Some(Self { palette: voxels.palette(), rows: rows.collect() })
     }
 
-    fn encode_with<W: Window>(&self) -> Vec<u8> {
+    fn encode_with<W: Machine>(&self) -> Option<Vec<u8>> {
         let mut packet = vec![Encoding::Compact as u8];
-        packet.reserve(2048);
         palette::write_gaps(&mut packet, self.palette);
-        let mut encoder = range::Encoder::new(&mut packet);
-        self.replay::<W>(&mut encoder);
-        encoder.finish();
-        packet
+        range::Encoder::write(&mut packet, |encoder| self.replay::<W>(encoder))?;
+        Some(packet)
     }
 
-    fn replay<W: Window>(&self, coder: &mut impl Coder) {
+    #[inline(always)]
+    fn replay<W: Machine>(&self, coder: &mut impl Coder) {
         let mut model = Model::new();
         model.reset(self.palette.len());
         for (y, layer) in self.rows.chunks_exact(CHUNK_SIDE).enumerate() {
@@ -117,7 +123,7 @@ pub fn decode(body: &[u8], entries: usize) -> Option<Indices> {
     decode_with::<Native>(body, entries)
 }
 
-fn decode_with<W: Window>(body: &[u8], entries: usize) -> Option<Indices> {
+fn decode_with<W: Machine>(body: &[u8], entries: usize) -> Option<Indices> {
     (entries <= MAX_ENTRIES).then_some(())?;
     let (mut decoder, mut model) = (Decoder::new(body), Model::new());
     model.reset(entries);
@@ -137,7 +143,7 @@ impl Decoder<'_> {
         self.layer_with::<Native>(model, y)
     }
 
-    fn layer_with<W: Window>(&mut self, model: &mut Model, y: usize) -> Option<()> {
+    fn layer_with<W: Machine>(&mut self, model: &mut Model, y: usize) -> Option<()> {
         // A local copy can live in registers.
         let mut decoder = self.clone();
         model.layer::<W, _>(&mut decoder, y, &[])?;
@@ -148,7 +154,7 @@ impl Decoder<'_> {
 
 #[cfg(test)]
 mod tests {
-    use super::window::Portable;
+    use super::window::portable::Portable;
     use super::*;
     use crate::codec::Header;
 
@@ -159,14 +165,15 @@ mod tests {
             state = state.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
             state as usize >> 16
         };
-        for (entries, noise) in [(2, 900), (5, 3), (40, 20), (130, 200), (256, 2), (256, 1)] {
+        for (entries, noise) in [(2, 900), (5, 3), (40, 20), (130, 200), (256, 2), (100, 1)] {
             let voxels = Dense::from_fn(|cell| {
                 let [x, y, z] = cell.to_array();
                 let shell = (x * x + 2 * y * y + z * z) / 150;
                 (if random() % noise == 0 { random() } else { shell } % entries) as Value
             });
-            let packet = Chunk::new(&voxels).unwrap().encode();
-            assert_eq!(Chunk::with::<Portable>(&voxels).unwrap().encode_with::<Portable>(), packet);
+            let packet = Chunk::new(&voxels).unwrap().encode().unwrap();
+            let portable = Chunk::with::<Portable>(&voxels).unwrap().encode_with::<Portable>();
+            assert_eq!(portable.as_ref(), Some(&packet));
             let (body, entries) = (Header::parse(&packet).unwrap().body, voxels.palette().len());
             assert!(decode(body, entries).as_ref() == Some(voxels.indices()));
             assert!(decode_with::<Portable>(body, entries).as_ref() == Some(voxels.indices()));

@@ -5,7 +5,7 @@
 
 use alloc::vec::Vec;
 
-use super::Coder;
+use super::{Coder, Shares};
 
 /// The range is widened as soon as it falls below this.
 const NARROWEST: u32 = 1 << 16;
@@ -20,27 +20,38 @@ fn split(range: u32, chance: u16) -> u32 {
     return ((u64::from(range) * u64::from(chance)) >> 16) as u32;
 }
 
+/// More 16-bit words than this are longer than any `packed` chunk that has so few values.
+const MAX_WORDS: usize = 1 << 14;
+
 pub struct Encoder<'a> {
-    /// The bottom of the range. Bit 32 is a carry that `out` is still owed.
+    /// The bottom of the range. Bit 32 is a carry into the words already written.
     low: u64,
     range: u32,
-    out: &'a mut Vec<u8>,
+    /// Each with the carry that it owes the one before, in bit 16.
+    words: &'a mut [u32; MAX_WORDS],
+    written: usize,
 }
 
 impl<'a> Encoder<'a> {
-    pub fn new(out: &'a mut Vec<u8>) -> Self {
-        Self { low: 0, range: u32::MAX, out }
-    }
-
-    /// Writes the fewest bytes that stay inside the range whatever follows them.
-    pub fn finish(self) {
-        let fit = |bytes: usize| {
-            let unit = 1 << (32 - 8 * bytes);
-            let value = self.low.next_multiple_of(unit);
-            (value + unit <= self.low + u64::from(self.range)).then_some((value, bytes))
-        };
-        let (value, bytes) = (1..=3).find_map(fit).expect("the range spans 16 bits");
-        emit(self.out, value, bytes);
+    /// Appends the stream that `code` describes, unless it is uselessly long.
+    #[inline(always)]
+    pub fn write(out: &mut Vec<u8>, code: impl FnOnce(&mut Encoder<'_>)) -> Option<()> {
+        let mut words = alloc::vec![0; MAX_WORDS];
+        let mut encoder =
+            Encoder { low: 0, range: u32::MAX, words: words.first_chunk_mut()?, written: 0 };
+        code(&mut encoder);
+        let Encoder { low, range, written, .. } = encoder;
+        // The fewest bytes that stay inside the range whatever follows them.
+        let (last, unused_bytes) = (1..=3).rev().find_map(|bytes| {
+            let (last, unit) = (low.next_multiple_of(1 << (8 * bytes)), 1 << (8 * bytes));
+            (last + unit <= low + u64::from(range)).then_some((last, bytes))
+        })?;
+        let words = words.get_mut(..written + 2)?;
+        words[written..].copy_from_slice(&[(last >> 16) as u32, last as u32 & 0xffff]);
+        (1..words.len()).rev().for_each(|at| words[at - 1] += words[at] >> 16);
+        out.extend(words.iter().flat_map(|&word| (word as u16).to_be_bytes()));
+        out.truncate(out.len() - unused_bytes);
+        Some(())
     }
 
     #[inline(always)]
@@ -48,25 +59,13 @@ impl<'a> Encoder<'a> {
         self.low += u64::from(start);
         self.range = size;
         if size < NARROWEST {
-            emit(self.out, self.low, 2);
+            core::hint::cold_path();
+            self.words[self.written % MAX_WORDS] = (self.low >> 16) as u32;
+            self.written += 1;
             self.low = (self.low & 0xffff) << 16;
             self.range <<= 16;
         }
     }
-}
-
-/// Settles the carry in `low`, and appends its highest `bytes`.
-#[cold]
-fn emit(out: &mut Vec<u8>, low: u64, bytes: usize) {
-    let mut carry = low >> 32 != 0;
-    for byte in out.iter_mut().rev() {
-        (*byte, carry) = byte.overflowing_add(carry.into());
-        if !carry {
-            break;
-        }
-    }
-    out.extend(&(low as u32).to_be_bytes());
-    out.truncate(out.len() - (4 - bytes));
 }
 
 impl Coder for Encoder<'_> {
@@ -85,10 +84,10 @@ impl Coder for Encoder<'_> {
     fn share<T>(
         &mut self,
         total: u32,
-        truth: impl FnOnce() -> u32,
-        owner: impl FnOnce(u32) -> (T, u32, u32),
+        truth: impl FnOnce() -> Shares<T>,
+        _: impl FnOnce(u32) -> Shares<T>,
     ) -> Option<T> {
-        let (unit, (answer, first, count)) = (self.range / total, owner(truth()));
+        let (unit, Shares { answer, first, count }) = (self.range / total, truth());
         self.narrow(unit * first, unit * count);
         Some(answer)
     }
@@ -115,7 +114,7 @@ impl<'a> Decoder<'a> {
         self.taken > self.bytes.len() + 3
     }
 
-    /// Whether the stream ends here, as [`Encoder::finish`] would end it.
+    /// Whether the stream ends here, as [`Encoder::write`] would end it.
     pub fn is_at_end(&self) -> bool {
         let missing = self.taken.saturating_sub(self.bytes.len());
         (1..=3).contains(&missing) && self.range.saturating_sub(self.code) >= 1 << (8 * missing)
@@ -159,12 +158,12 @@ impl Coder for Decoder<'_> {
     fn share<T>(
         &mut self,
         total: u32,
-        _: impl FnOnce() -> u32,
-        owner: impl FnOnce(u32) -> (T, u32, u32),
+        _: impl FnOnce() -> Shares<T>,
+        owner: impl FnOnce(u32) -> Shares<T>,
     ) -> Option<T> {
         let unit = self.range.checked_div(total)?;
         let share = self.code.checked_div(unit).filter(|&share| share < total)?;
-        let (answer, first, count) = owner(share);
+        let Shares { answer, first, count } = owner(share);
         self.narrow(unit * first, unit * count);
         Some(answer)
     }

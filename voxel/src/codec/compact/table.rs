@@ -3,18 +3,44 @@
 //! Both are constants, so a device keeps them in flash. They are part of the format: a packet
 //! decodes only with the weights that encoded it.
 
-/// Is the run kept? By which of the twelve neighbours match it.
-pub const KEEP: usize = 0;
-/// The same, by the row's border, whether the row has just begun, and eight of those neighbours.
-pub const KEEP_BORDER: usize = KEEP + 4096;
-/// The same, by the length of the step, less one.
-pub const KEEP_LENGTH: usize = KEEP_BORDER + 4 * 2 * 256;
-/// Is this neighbour's index the next run's? By which of the twelve neighbours match it.
-pub const PICK: usize = KEEP_LENGTH + 32;
-/// The same, by the row's border, whether it is the first or last offered, and four neighbours.
-pub const PICK_BORDER: usize = PICK + 4096;
+/// What a row can see of its neighbours, and where its weights are.
+#[derive(Clone, Copy)]
+pub struct Border {
+    /// The neighbours that lie in distinct rows. The others never match.
+    pub neighbours: usize,
+    /// Is the row's first step kept? By the matches in columns 0 and 1.
+    pub start: usize,
+    /// Is a later step kept? By the matches.
+    pub keep: usize,
+    /// Is the first offer right? By its matches ahead, the ended run's misses to the west, and
+    /// whether it is the last offer ahead.
+    pub pick: usize,
+}
+
+impl Border {
+    /// A row of the bottom layer.
+    pub const BOTTOM: Self = Self::at(0, 0x111);
+    /// The first row of a higher layer.
+    pub const NORTH: Self = Self::at(Self::BOTTOM.end(), 0x333);
+    /// Any other row.
+    pub const NONE: Self = Self::at(Self::NORTH.end(), 0xfff);
+
+    const fn at(start: usize, neighbours: usize) -> Self {
+        let keep = start + (neighbours >> 4) + 1;
+        Self { neighbours, start, keep, pick: keep + neighbours + 1 }
+    }
+
+    const fn end(self) -> usize {
+        self.pick + 2 * (self.neighbours + 1)
+    }
+}
+
+/// What a step's length adds, by the cells after its first. The first of these is zero.
+pub const LENGTH: usize = Border::NONE.end();
+/// Is a later offer right? By its matches ahead, and whether it is the last offer.
+pub const PICK_AGAIN: usize = LENGTH + 32;
 /// Does the layer repeat the one below, and if not, is it uniform? By the kind of the one below.
-pub const LAYER: usize = PICK_BORDER + 4 * 4 * 16;
+pub const LAYER: usize = PICK_AGAIN + 2 * 256;
 /// How many weights there are.
 pub const WEIGHTS: usize = LAYER + 4 * 2;
 

@@ -1,8 +1,9 @@
 //! Shows a trainer the questions that the `compact` model asks. Only `cargo xtask train-codec`
 //! needs this.
 
+use super::table::LENGTH;
 pub use super::table::WEIGHTS;
-use super::{Chunk, Coder, Native};
+use super::{Chunk, Coder, Native, Shares};
 use crate::Dense;
 
 /// Holds weights that are being trained.
@@ -26,7 +27,7 @@ struct Lesson<'a, L>(&'a mut L);
 
 impl<L: Learner> Coder for Lesson<'_, L> {
     fn weight(&mut self, slot: usize) -> i32 {
-        self.0.weight(slot).into()
+        if slot == LENGTH { 0 } else { self.0.weight(slot).into() }
     }
 
     fn bit(&mut self, chance: u16, truth: impl FnOnce() -> bool) -> bool {
@@ -38,9 +39,9 @@ impl<L: Learner> Coder for Lesson<'_, L> {
     fn share<T>(
         &mut self,
         _: u32,
-        truth: impl FnOnce() -> u32,
-        owner: impl FnOnce(u32) -> (T, u32, u32),
+        truth: impl FnOnce() -> Shares<T>,
+        _: impl FnOnce(u32) -> Shares<T>,
     ) -> Option<T> {
-        Some(owner(truth()).0)
+        Some(truth().answer)
     }
 }
