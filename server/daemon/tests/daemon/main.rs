@@ -1,7 +1,10 @@
 //! The real binary, over real sockets on loopback.
 
+mod client;
 mod durability;
+mod game;
 mod harness;
 mod http;
 mod import;
 mod lifecycle;
+mod pins;
