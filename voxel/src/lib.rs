@@ -29,6 +29,7 @@ mod draft;
 mod effect;
 mod grid;
 mod lanes;
+pub mod lod;
 mod material;
 mod memory;
 pub mod mesh;

@@ -71,6 +71,11 @@ impl Collector for WorldCollector {
             ("flushes", "Groups of edits written to disk", &counters.flushes),
             ("chunks_read", "Chunks read from the store", &counters.chunks_read),
             ("chunks_generated", "Chunks that a generator made", &counters.chunks_generated),
+            (
+                "chunks_downsampled",
+                "Chunks halved into a coarser level",
+                &counters.chunks_downsampled,
+            ),
             ("chunks_saved", "Chunks that checkpoints wrote", &counters.chunks_saved),
             ("chunks_evicted", "Chunks dropped to stay in budget", &counters.chunks_evicted),
         ] {

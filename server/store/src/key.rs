@@ -33,6 +33,10 @@ pub enum Table {
     Retries = 7,
     /// A [`Change`](crate::records::Change) that couldn't be replayed, as its chunk is damaged.
     Orphans = 8,
+    /// [`LodMarks`](crate::records::LodMarks).
+    LodMarks = 9,
+    /// [`Lod`](crate::records::Lod).
+    Lods = 10,
 }
 
 /// Where a record lies.
@@ -73,6 +77,16 @@ impl Key {
     /// A chunk's voxels.
     pub fn chunk(world: WorldNumber, chunk: [i64; 3]) -> Self {
         Self::new(world, Table::Chunks).at(chunk)
+    }
+
+    /// The newest commits in the page whose lowest chunk is `origin`.
+    pub fn lod_marks(world: WorldNumber, origin: [i64; 3]) -> Self {
+        Self::new(world, Table::LodMarks).at(origin)
+    }
+
+    /// A coarse chunk's voxels.
+    pub fn lod(world: WorldNumber, level: u8, chunk: [i64; 3]) -> Self {
+        Self::new(world, Table::Lods).with(&[level]).at(chunk)
     }
 
     /// The group of commits that ends at `version`.

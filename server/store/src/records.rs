@@ -71,6 +71,25 @@ pub struct Chunk {
     pub packets: Vec<ByteBuf>,
 }
 
+/// Tells which [`Lod`] records over one [`Page`] are current. Made anew if it is missing.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LodMarks {
+    /// For each edited chunk of level 1: eight times its parent's octant plus its own, and the
+    /// newest commit under it.
+    pub versions: Vec<(u8, u64)>,
+}
+
+/// A coarse chunk over edited terrain. Only a cache: it may be missing or behind.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Lod {
+    /// The newest commit that it includes.
+    pub version: u64,
+    /// Names the downsampler that made it.
+    pub revision: u32,
+    /// The `block` channel's packet.
+    pub packet: ByteBuf,
+}
+
 /// The commits that shared one flush.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Journal {

@@ -1,9 +1,7 @@
 //! What a world asks of a generator, built in or an application's own.
 
+pub use voxhold_voxel::lod::MAX_LEVEL;
 use voxhold_voxel::{AIR, CHUNK_SIDE, Cell, CellBox, ChunkBox, ChunkPos, Dense, MaterialId, Pos};
-
-/// The coarsest level of detail that generators answer for.
-pub const MAX_LEVEL: u8 = 16;
 
 /// Makes the terrain that nobody has edited. Every answer depends on the arguments alone.
 ///

@@ -1,4 +1,4 @@
-//! The two threads that a server runs for its worlds: one flushes, and one does the upkeep.
+//! The threads that a server runs for its worlds: for flushes, upkeep and levels of detail.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
@@ -9,10 +9,11 @@ use parking_lot::{Condvar, Mutex};
 
 use crate::Worlds;
 
-/// The longest that either thread sleeps, which is also how soon a failed store is tried again.
+/// The longest that a thread sleeps, which is also how soon a failed store is tried again.
 const IDLE: Duration = Duration::from_secs(1);
 
-/// Runs [`World::flush`](crate::World::flush) and [`Worlds::maintain`] as needed, until dropped.
+/// Runs [`World::flush`](crate::World::flush), [`Worlds::maintain`] and
+/// [`World::refresh_lods`](crate::World::refresh_lods) as needed, until dropped.
 pub struct Background {
     worlds: Arc<Worlds>,
     stopping: Arc<AtomicBool>,
@@ -46,6 +47,9 @@ impl Background {
             }
             last_failure = failure;
         })?;
+        background.spawn("lod", |worlds| {
+            std::thread::park_timeout(crate::lod::refresh_for_a_while(&worlds.list()));
+        })?;
         Ok(background)
     }
 
@@ -69,6 +73,7 @@ impl Drop for Background {
         self.stopping.store(true, SeqCst);
         self.worlds.shared.flush_wanted.raise();
         self.worlds.shared.upkeep_wanted.raise();
+        self.threads.iter().for_each(|thread| thread.thread().unpark());
         // A thread that panicked has already reported it.
         self.threads.drain(..).for_each(|thread| _ = thread.join());
     }

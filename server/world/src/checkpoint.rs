@@ -68,6 +68,8 @@ impl World {
             saved.push((slot, version));
         }
         self.visible.read().outer.put_pages(&mut batch, &self.info, &nodes);
+        let chunks = nodes.iter().map(|(pos, _)| *pos);
+        self.visible.read().marks.lock().put(&mut batch, self.info.number, chunks);
         self.shared.store.commit(&batch)?;
         self.shared.counters.chunks_saved.fetch_add(nodes.len() as u64, Relaxed);
 

@@ -43,6 +43,12 @@ impl World {
         Some(Material { name: name.to_string(), color, class })
     }
 
+    /// The class of the material with this id: air if there is none.
+    pub fn material_class(&self, id: MaterialId) -> Class {
+        let entries = self.materials.entries.read();
+        entries.get_index(id as usize).map_or(Class::Air, |(_, &(_, class))| class)
+    }
+
     /// The id of the material with this name or, failing that, with it trimmed and in lower case.
     pub fn material_id(&self, name: &str) -> Result<MaterialId, Error> {
         let entries = self.materials.entries.read();

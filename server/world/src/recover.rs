@@ -7,6 +7,7 @@ use voxhold_store::{Batch, Key, Table, records};
 use voxhold_terrain::Generator;
 use voxhold_voxel::{Chunk, ChunkPos, Delta, Form};
 
+use crate::lod::{Lods, Marks};
 use crate::map::ChunkMap;
 use crate::materials::Materials;
 use crate::outer::Outer;
@@ -25,12 +26,14 @@ impl World {
         let visible = Visible {
             version: progress.unwrap_or_default().version,
             outer: Outer::load(store, &info)?,
+            marks: Marks::load(store, info.number)?.into(),
             journal: Default::default(),
             readers: Default::default(),
         };
         let world = Self {
             materials: Materials::load(store, info.number)?,
             map: ChunkMap::new(shared.usage.clone()),
+            lods: Lods::new(shared.usage.clone()),
             visible: RwLock::new(visible),
             committer: Default::default(),
             flusher: Default::default(),

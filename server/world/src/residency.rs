@@ -8,6 +8,7 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use parking_lot::{Mutex, RwLock};
+use voxhold_voxel::lod::LodPos;
 use voxhold_voxel::{Channel, ChunkBox, ChunkPos, Form};
 
 use crate::worlds::Shared;
@@ -78,20 +79,32 @@ impl Shared {
         let worlds = self.members();
         let mut oldest = Vec::new();
         for (index, world) in worlds.iter().enumerate() {
-            oldest.extend(world.map.uses().into_iter().map(|(used, pos)| (used, index, pos)));
+            let fine = world.map.uses().into_iter().map(|(used, pos)| (used, pos.into()));
+            oldest
+                .extend(fine.chain(world.lods.cache.uses()).map(|(used, pos)| (used, index, pos)));
         }
         oldest.sort_unstable();
         let is_over = || self.usage.bytes.load(Relaxed) > target_bytes;
-        let sweep = |step: &dyn Fn(&World, ChunkPos)| {
+        let sweep = |step: &dyn Fn(&World, LodPos)| {
             let needed = oldest.iter().take_while(|_| is_over());
             needed.for_each(|&(_, index, pos)| step(&worlds[index], pos));
         };
-        let evict = |world: &World, pos| {
-            self.counters.chunks_evicted.fetch_add(world.map.evict(pos).into(), Relaxed);
+        let evict = |world: &World, pos: LodPos| {
+            let is_gone = if pos.level == 0 {
+                world.map.evict(pos.chunk)
+            } else {
+                world.lods.cache.evict(pos)
+            };
+            self.counters.chunks_evicted.fetch_add(is_gone.into(), Relaxed);
         };
-        sweep(&World::shrink);
+        sweep(&|world, pos| {
+            if pos.level == 0 {
+                world.shrink(pos.chunk);
+            }
+        });
         sweep(&evict);
         if is_over() {
+            worlds.iter().for_each(|world| world.save_lods());
             worlds.iter().try_for_each(|world| world.save_chunks().map(drop))?;
             sweep(&evict);
         }

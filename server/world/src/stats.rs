@@ -17,6 +17,8 @@ pub struct Counters {
     pub chunks_read: AtomicU64,
     /// Chunks that a generator made.
     pub chunks_generated: AtomicU64,
+    /// Chunks that were downsampled into a coarser level.
+    pub chunks_downsampled: AtomicU64,
     /// Chunks that checkpoints wrote.
     pub chunks_saved: AtomicU64,
     /// Chunks dropped to keep within the residency budget.

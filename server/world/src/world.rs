@@ -10,6 +10,7 @@ use voxhold_voxel::{Channel, Chunk, ChunkBox, ChunkPos, Form, Pos, Value, VoxelB
 
 use crate::checkpoint::Journal;
 use crate::commit::{Committer, Flusher, Followers};
+use crate::lod::{Lods, Marks};
 use crate::map::{ChunkMap, Slot};
 use crate::materials::Materials;
 use crate::outer::{Node, Outer};
@@ -23,6 +24,7 @@ pub struct World {
     pub(crate) generator: Arc<dyn Generator>,
     pub(crate) materials: Materials,
     pub(crate) map: ChunkMap,
+    pub(crate) lods: Lods,
     /// Held for writing while a group of commits is published, so that nobody sees half of one.
     pub(crate) visible: RwLock<Visible>,
     pub(crate) committer: Mutex<Committer>,
@@ -36,6 +38,7 @@ pub struct World {
 pub(crate) struct Visible {
     pub version: u64,
     pub outer: Outer,
+    pub marks: Mutex<Marks>,
     pub journal: Journal,
     pub readers: Readers,
 }
@@ -182,6 +185,7 @@ impl World {
 impl Visible {
     /// Publishes a durable version of the chunk at `pos`, and returns the one before.
     pub fn replace(&mut self, pos: ChunkPos, slot: &Slot, chunk: Arc<Chunk>) -> Option<Arc<Chunk>> {
+        self.marks.get_mut().note(pos, chunk.version);
         let (replaced, was_dirty) = slot.publish(chunk);
         if !was_dirty {
             self.outer.mark_unsaved(pos);

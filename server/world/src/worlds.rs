@@ -13,7 +13,7 @@ use voxhold_terrain::{Generator, UnknownGenerator};
 use crate::background::Signal;
 use crate::map::Usage;
 use crate::residency::Residency;
-use crate::{Counters, Error, World, WorldInfo, WorldSpec, materials};
+use crate::{BuiltInLods, Counters, Error, LodSource, World, WorldInfo, WorldSpec, materials};
 
 /// The worlds of one store.
 pub struct Worlds {
@@ -39,6 +39,8 @@ pub struct Options {
     pub random: Arc<dyn Fn() -> u64 + Send + Sync>,
     /// The generators that worlds may name. An application adds its own here.
     pub generators: Arc<GeneratorSource>,
+    /// What makes the coarse levels of detail. An application puts its own here.
+    pub lods: Arc<dyn LodSource>,
 }
 
 pub(crate) struct Shared {
@@ -48,7 +50,7 @@ pub(crate) struct Shared {
     pub counters: Counters,
     pub flush_wanted: Signal,
     pub upkeep_wanted: Signal,
-    options: Options,
+    pub options: Options,
 }
 
 impl Worlds {
@@ -131,6 +133,7 @@ impl Worlds {
             if world.visible.read().journal.is_due(self.shared.now()) {
                 world.checkpoint()?;
             }
+            world.save_lods_if_due();
             world.expire_retries()?;
         }
         self.shared.trim()
@@ -140,6 +143,7 @@ impl Worlds {
     pub fn checkpoint(&self) -> Result<(), Error> {
         self.list().iter().try_for_each(|world| {
             world.flush();
+            world.save_lods();
             world.checkpoint()
         })
     }
@@ -185,6 +189,7 @@ impl Default for Options {
             clock: Arc::new(|| SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()),
             random: Arc::new(|| getrandom::u64().expect("the system has a source of randomness")),
             generators: Arc::new(voxhold_terrain::built_in),
+            lods: Arc::new(BuiltInLods),
         }
     }
 }

@@ -5,6 +5,7 @@ mod basics;
 mod chunk;
 mod codec;
 mod grid;
+mod lod;
 mod mesh;
 mod octree;
 mod oracle;

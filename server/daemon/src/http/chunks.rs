@@ -5,7 +5,8 @@ use axum::response::{IntoResponse, Response};
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 use voxhold_voxel::codec::{self, DecodeError};
-use voxhold_voxel::{Channel, ChunkPos, Form, Octree, Width};
+use voxhold_voxel::lod::LodPos;
+use voxhold_voxel::{Channel, ChunkPos, Octree, Width};
 use voxhold_world::Error;
 
 use super::extract::{InWorld, Path, PointPath, Query, WorldPath};
@@ -22,9 +23,10 @@ pub(super) struct ChunkQuery {
     encoding: Encoding,
     /// `block` by default.
     channel: Option<String>,
-    /// The level of detail. 0, the default, is full detail and the only one.
+    /// The level of detail. 0, the default, is full detail. At level L a cell is 2^L voxels a side,
+    /// coordinates count chunks of that level, and `block` is the only channel.
     #[serde(default)]
-    #[param(maximum = 0)]
+    #[param(maximum = 16)]
     lod: u8,
 }
 
@@ -52,15 +54,16 @@ pub(super) async fn get(
     Query(query): Query<ChunkQuery>,
     headers: HeaderMap,
 ) -> Result<Response, Problem> {
-    if query.lod != 0 {
-        return Err(Problem::invalid("the only level of detail is 0"));
-    }
     let (pos, index): (ChunkPos, _) =
         (path.point(), channel_index(&world, query.channel.as_deref())?);
+    if query.lod != 0 && index != 0 {
+        return Err(Problem::invalid("coarse levels have only the `block` channel"));
+    }
     blocking(move || {
-        let (info, chunk) = (world.info(), world.load(pos, Form::Packet)?);
+        let (info, chunk) = (world.info(), world.load_lod(LodPos::new(query.lod, pos))?);
         let (version, encoding) = (chunk.version, query.encoding);
-        let tag = format!("\"{:x}-{:x}-{version}-{index}-{encoding:?}\"", info.id, info.epoch);
+        let part = if query.lod == 0 { index.into() } else { world.lod_revision() };
+        let tag = format!("\"{:x}-{:x}-{version}-{part}-{encoding:?}\"", info.id, info.epoch);
         let is_current = is_among(&tag, &headers);
         let caching = [
             (header::ETAG, tag),

@@ -181,6 +181,18 @@ fn chunk_bytes_decode_and_their_etag_follows_edits() {
 }
 
 #[test]
+fn coarse_chunks_show_an_edit_at_once() {
+    let (_folder, server) = void();
+    let path = "/v1/worlds/main/chunks/-1/0/0?lod=8";
+    let before = server.api.get(path);
+    server.api.edit(json!([{"fill": {"min": [-1, 0, 0], "max": [0, 900, 1], "block": 3}}])).ok();
+    let after = server.api.send("GET", path, &[("if-none-match", before.header("etag"))], b"");
+    assert_eq!(after.header("voxhold-version"), "1");
+    assert_eq!(codec::decode(&after.bytes).unwrap().get(Pos::new(-1, 2, 0).cell()), 3);
+    server.api.get("/v1/worlds/main/chunks/0/0/0?lod=17").problem(400, "invalid");
+}
+
+#[test]
 fn bulk_edits_and_every_query_agree() {
     let (_folder, server) = void();
     let ask = |query| server.api.post("/v1/worlds/main/query", query).ok();

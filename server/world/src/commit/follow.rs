@@ -1,7 +1,7 @@
 //! The stream of durable commits, for whoever keeps a copy of the world up to date.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
 use parking_lot::Mutex;
 use voxhold_voxel::{Chunk, ChunkPos, Delta};
@@ -30,38 +30,43 @@ pub struct Change {
 
 /// Keeps a follower attached until it is dropped.
 #[must_use = "dropping it stops the stream"]
-pub struct Following {
-    followers: Weak<Followers>,
-    number: u64,
-}
+pub struct Following(Box<dyn Fn() + Send + Sync>);
 
-type Follower = Box<dyn Fn(&Arc<Commit>) + Send + Sync>;
+type Follower<T> = Box<dyn Fn(&T) + Send + Sync>;
 
-#[derive(Default)]
-pub(crate) struct Followers(Mutex<BTreeMap<u64, Follower>>);
+pub(crate) struct Followers<T: ?Sized = Arc<Commit>>(Mutex<BTreeMap<u64, Follower<T>>>);
 
 impl World {
     /// Calls `follower` with every later commit, in order, once it is durable and readable.
     ///
     /// It runs on the flushing thread, so it must not block, edit or drop a [`Following`].
     pub fn follow(&self, follower: impl Fn(&Arc<Commit>) + Send + Sync + 'static) -> Following {
-        let mut followers = self.followers.0.lock();
-        let number = followers.last_key_value().map_or(0, |(last, _)| last + 1);
-        followers.insert(number, Box::new(follower));
-        Following { followers: Arc::downgrade(&self.followers), number }
+        self.followers.add(Box::new(follower))
     }
 }
 
-impl Followers {
-    pub(super) fn tell(&self, commit: &Arc<Commit>) {
-        self.0.lock().values().for_each(|follower| follower(commit));
+impl<T: ?Sized + 'static> Followers<T> {
+    pub fn add(self: &Arc<Self>, follower: Follower<T>) -> Following {
+        let mut followers = self.0.lock();
+        let number = followers.last_key_value().map_or(0, |(last, _)| last + 1);
+        followers.insert(number, follower);
+        let all = Arc::downgrade(self);
+        Following(Box::new(move || _ = all.upgrade().map(|all| all.0.lock().remove(&number))))
+    }
+
+    pub fn tell(&self, news: &T) {
+        self.0.lock().values().for_each(|follower| follower(news));
+    }
+}
+
+impl<T: ?Sized> Default for Followers<T> {
+    fn default() -> Self {
+        Self(Mutex::default())
     }
 }
 
 impl Drop for Following {
     fn drop(&mut self) {
-        if let Some(followers) = self.followers.upgrade() {
-            followers.0.lock().remove(&self.number);
-        }
+        (self.0)();
     }
 }

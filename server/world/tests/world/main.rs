@@ -2,6 +2,7 @@
 
 mod edits;
 mod faults;
+mod lod;
 mod model;
 mod queries;
 mod residency;

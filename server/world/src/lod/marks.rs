@@ -1,0 +1,167 @@
+//! The newest commit under every coarse chunk.
+//!
+//! This is all that an edit pays for levels of detail: one store into the page of its chunk. A page
+//! is written in the same batch as its chunks' records, and replaying the journal marks the rest.
+
+use foldhash::HashMap;
+use voxhold_store::{Batch, Key, Store, Table, WorldNumber, records};
+use voxhold_voxel::lod::{LodPos, MAX_LEVEL};
+use voxhold_voxel::{ChunkBox, ChunkPos};
+
+/// A page covers one chunk of this level, as a page of the outer octree does.
+const PAGE_LEVEL: u8 = 3;
+/// The level 1 chunks in a page.
+const PLACES: usize = 64;
+
+#[derive(Default)]
+pub(crate) struct Marks {
+    pages: HashMap<ChunkPos, Box<Page>>,
+    /// The levels above the pages, brought up to date only when they are read.
+    upper: HashMap<LodPos, u64>,
+    /// The pages that `upper` is behind.
+    unfolded: Vec<ChunkPos>,
+    /// The pages that have `changed` bits.
+    changed: Vec<ChunkPos>,
+}
+
+struct Page {
+    /// For each chunk of level 1. The children of one parent lie together.
+    versions: [u64; PLACES],
+    /// Those that changed since [`Marks::take_changed`].
+    changed: u64,
+    is_folded: bool,
+}
+
+impl Marks {
+    /// Reads the marks. Where a page's are missing or damaged, its chunks' records say what they were.
+    pub fn load(store: &dyn Store, world: WorldNumber) -> Result<Self, voxhold_store::Error> {
+        let (mut marks, mut repairs) = (Self::default(), Batch::default());
+        for page in store.records(Key::table(world, Table::Pages)) {
+            let records::Page { origin, nodes } = page?;
+            let page = LodPos::from(ChunkPos::from(origin)).ancestor(PAGE_LEVEL);
+            match store.read(&Key::lod_marks(world, origin)) {
+                Ok(Some(records::LodMarks { versions })) => {
+                    for (place, version) in versions {
+                        marks.raise(page.chunk, usize::from(place) % PLACES, version);
+                    }
+                }
+                Ok(None) | Err(voxhold_store::Error::Corrupt(_)) => {
+                    let corner = |at: [u8; 3]| ChunkPos::from(origin) + at.map(i64::from).into();
+                    for records::PageNode { min, max, uniform } in nodes {
+                        for pos in ChunkBox::new(corner(min), corner(max)).iter() {
+                            let known = uniform.as_ref().map(|(version, _)| Ok(*version));
+                            marks.note(
+                                pos,
+                                known.unwrap_or_else(|| stored_version(store, world, pos))?,
+                            );
+                        }
+                    }
+                    marks.put(&mut repairs, world, [origin.into()]);
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        if !repairs.is_empty() && store.writable().is_ok() {
+            store.commit(&repairs)?;
+        }
+        Ok(marks)
+    }
+
+    /// Notes that the full-detail chunk at `pos` has reached `version`.
+    #[inline]
+    pub fn note(&mut self, pos: ChunkPos, version: u64) {
+        let pos = LodPos::from(pos).parent();
+        self.raise(pos.ancestor(PAGE_LEVEL).chunk, place(pos), version);
+    }
+
+    /// The newest commit under `pos`, which is above level 0, or 0 if it is untouched.
+    pub fn newest(&mut self, pos: LodPos) -> u64 {
+        if pos.level > PAGE_LEVEL {
+            self.fold();
+            return self.upper.get(&pos).copied().unwrap_or(0);
+        }
+        let places = match pos.level {
+            1 => place(pos)..place(pos) + 1,
+            2 => pos.octant() * 8..pos.octant() * 8 + 8,
+            _ => 0..PLACES,
+        };
+        let page = self.pages.get(&pos.ancestor(PAGE_LEVEL).chunk);
+        page.map_or(0, |page| page.versions[places].iter().copied().fold(0, u64::max))
+    }
+
+    /// The chunks of level 1 that were marked since the last call.
+    pub fn take_changed(&mut self) -> Vec<LodPos> {
+        let mut changed = Vec::new();
+        for at in std::mem::take(&mut self.changed) {
+            let bits = self.pages.get_mut(&at).map_or(0, |page| std::mem::take(&mut page.changed));
+            let parents = LodPos::new(PAGE_LEVEL, at).children();
+            let places = (0..PLACES).filter(|place| bits >> place & 1 != 0);
+            changed.extend(places.map(|place| parents[place / 8].children()[place % 8]));
+        }
+        changed
+    }
+
+    /// Adds to `batch` the pages of these full-detail chunks, which come a page at a time.
+    pub fn put(
+        &self,
+        batch: &mut Batch,
+        world: WorldNumber,
+        chunks: impl IntoIterator<Item = ChunkPos>,
+    ) {
+        let page_of = |pos| LodPos::from(pos).ancestor(PAGE_LEVEL).chunk;
+        let mut pages: Vec<ChunkPos> = chunks.into_iter().map(page_of).collect();
+        pages.dedup();
+        for (at, page) in pages.iter().filter_map(|at| self.pages.get_key_value(at)) {
+            let versions = (0..).zip(page.versions).filter(|&(_, version)| version != 0).collect();
+            let origin = at.map(|axis| axis << PAGE_LEVEL).into();
+            batch.put(Key::lod_marks(world, origin), &records::LodMarks { versions });
+        }
+    }
+
+    #[inline]
+    fn raise(&mut self, at: ChunkPos, place: usize, version: u64) {
+        let blank = || Box::new(Page { versions: [0; PLACES], changed: 0, is_folded: true });
+        let page = self.pages.entry(at).or_insert_with(blank);
+        page.versions[place] = page.versions[place].max(version);
+        if page.changed == 0 {
+            self.changed.push(at);
+        }
+        page.changed |= 1 << place;
+        if std::mem::take(&mut page.is_folded) {
+            self.unfolded.push(at);
+        }
+    }
+
+    fn fold(&mut self) {
+        for at in std::mem::take(&mut self.unfolded) {
+            let pos = LodPos::new(PAGE_LEVEL, at);
+            let version = self.newest(pos);
+            self.pages.entry(at).and_modify(|page| page.is_folded = true);
+            for level in PAGE_LEVEL + 1..=MAX_LEVEL {
+                let known = self.upper.entry(pos.ancestor(level)).or_default();
+                if *known >= version {
+                    break;
+                }
+                *known = version;
+            }
+        }
+    }
+}
+
+/// The version in a chunk's record, or 0 if it is damaged, as it then shows at no level.
+fn stored_version(
+    store: &dyn Store,
+    world: WorldNumber,
+    pos: ChunkPos,
+) -> Result<u64, voxhold_store::Error> {
+    match store.read::<records::Chunk>(&Key::chunk(world, pos.into())) {
+        Err(voxhold_store::Error::Corrupt(_)) => Ok(0),
+        record => Ok(record?.map_or(0, |record| record.version)),
+    }
+}
+
+/// Where a chunk of level 1 lies in its page.
+#[inline]
+fn place(pos: LodPos) -> usize {
+    pos.parent().octant() * 8 + pos.octant()
+}
