@@ -1,10 +1,10 @@
 //! A box of voxels lifted out of its place: what a copy gives and a paste takes.
 
 use alloc::collections::BTreeMap;
+use alloc::vec;
 use alloc::vec::Vec;
-use core::ops::ControlFlow;
 
-use crate::{Array, Filter, Layout, Pos, QueryError, Value, VoxelBox, Voxels};
+use crate::{Array, Layout, Pos, QueryError, Value, VoxelBox, Voxels, query};
 
 /// A palette, and an index into it for each voxel of a box: x fastest, then y, then z.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -22,26 +22,30 @@ impl Clip {
     }
 
     /// The voxels of `area`, at four bytes each. What `source` leaves out is zero.
+    /// The palette is zero, then the other values that the box holds, in rising order.
     pub fn copy<V: Voxels + ?Sized>(
         source: &V,
         area: VoxelBox,
     ) -> Result<Self, QueryError<V::Error>> {
         let size = area.size().map(|side| side.try_into().unwrap_or(usize::MAX));
-        let mut cells = Array::filled(size, Layout::XFastest, 0).ok_or(QueryError::TooLarge)?;
-        let (mut palette, mut indices) = (alloc::vec![0], BTreeMap::new());
-        let unknown = source.regions(area, Filter::NonZero, |region, value| {
-            let Some(value) = value else { return ControlFlow::Break(region.min) };
-            let index = *indices.entry(value).or_insert_with(|| {
+        let mut cells = vec![0; Layout::XFastest.cells(size).ok_or(QueryError::TooLarge)?];
+        let mut indices = BTreeMap::from([(0, 0)]);
+        query::copy(source, area, Layout::XFastest, &mut cells, &mut |value| {
+            let next = indices.len() as u32;
+            Some(*indices.entry(value).or_insert(next))
+        })?;
+        // The source's palettes brought values from outside the box, in an order of their own.
+        let (mut palette, mut moved) = (Vec::new(), vec![None; indices.len()]);
+        cells.iter().for_each(|&index| moved[index as usize] = Some(0));
+        for (value, index) in indices {
+            if value == 0 || moved[index as usize].is_some() {
+                moved[index as usize] = Some(palette.len() as u32);
                 palette.push(value);
-                palette.len() as u32 - 1
-            });
-            cells.fill(region.relative_to(area.min), index);
-            ControlFlow::Continue(())
-        });
-        match unknown.map_err(QueryError::Source)? {
-            Some(at) => Err(QueryError::Unknown(at)),
-            None => Ok(Self { palette, cells }),
+            }
         }
+        cells.iter_mut().for_each(|index| *index = moved[*index as usize].unwrap_or(0));
+        let cells = Array::new(size, Layout::XFastest, cells).ok_or(QueryError::TooLarge)?;
+        Ok(Self { palette, cells })
     }
 
     /// The length along each axis.

@@ -1,13 +1,35 @@
-//! Voxel data structures that need no operating system.
+//! Voxel storage, queries, codecs and meshing that need no operating system.
 //!
 //! ```
-//! use voxhold_voxel::{Dense, Pos};
+//! use voxhold_voxel::{Channel, Filter, LocalWorld, Pos, Ray, VoxelBox, Voxels};
 //!
-//! let at = Pos::new(-1, 7, 64);
-//! let mut voxels = Dense::uniform(0);
-//! voxels.set(at.cell(), 5);
-//! assert_eq!(voxels.get(at.cell()), 5);
+//! const STONE: u128 = 1;
+//! let mut world = LocalWorld::<Channel>::new(32, None)?;
+//! world.set_empty(world.bounds())?;
+//! world.fill("-50,-8,-50:50,0,50".parse()?, STONE)?;
+//!
+//! let gaze = Ray::new([0.5, 1.6, 0.5], [1.0, -1.0, 0.0], 8.0)?;
+//! let hit = world.cast(gaze, Filter::NonZero)?.expect("the ground is in reach");
+//! world.set(hit.at + hit.normal, STONE)?;
+//! assert_eq!(world.voxel(Pos::new(2, 0, 0))?, Some(STONE));
+//! assert_eq!(world.count(VoxelBox::WORLD, Filter::Equal(STONE))?, 80_001);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! Y is up, and a box includes its minimum and excludes its maximum. Everything below that holds
+//! voxels answers the same queries, through [`Voxels`].
+//!
+//! | To hold | Use |
+//! | --- | --- |
+//! | A world, with no server | [`LocalWorld`], or [`FixedWorld`] in your own memory |
+//! | A 32³ chunk that changes and is shared | [`Channel`], or [`Chunk`] for several channels |
+//! | A cube that doesn't change, in few bytes | [`Octree`], or [`OctreeView`] over your own bytes |
+//! | Any cuboid at a few bits a voxel | [`Grid`] |
+//! | Any cuboid of plain numbers | [`Array`] |
+//! | A chunk on its way to or from the [`codec`] | [`Dense`] |
+//! | The voxels around something that moves | [`Window`] |
+//!
+//! [`mesh`] turns voxels into quads.
 #![no_std]
 
 extern crate alloc;

@@ -3,7 +3,7 @@
 //! The palette holds each entry's total in each octant. Only an octant that the box cuts needs its
 //! bricks read, and then only those on the smaller side of the cut.
 
-use core::hint::select_unpredictable;
+use core::hint::{black_box, select_unpredictable};
 
 use super::brick::SmallBrick;
 use super::walk::{Part, Visitor};
@@ -13,14 +13,13 @@ use crate::{Filter, Value};
 impl OctreeView<'_> {
     /// How many voxels of `part` match.
     pub(super) fn count(&self, part: Part, filter: Filter) -> u32 {
-        let position = |wanted| self.values().position(|value| value == wanted);
-        let holding = |wanted| position(wanted).map_or(0, |index| self.count_entry(part, index));
+        let holding = |value| self.position(value).map_or(0, |index| self.count_entry(part, index));
         match filter {
             Filter::Any => part.volume() as u32,
             Filter::NonZero => part.volume() as u32 - holding(0),
             Filter::Equal(value) => holding(value),
             Filter::NotEqual(value) => part.volume() as u32 - holding(value),
-            Filter::Masked { .. } if !self.values().any(|value| filter.matches(value)) => 0,
+            Filter::Masked { .. } if !self.holds(filter) => 0,
             Filter::Masked { .. } => {
                 let mut count = 0;
                 self.tally(part, filter, |_, voxels| count += voxels);
@@ -33,6 +32,7 @@ impl OctreeView<'_> {
     pub(super) fn tally(&self, part: Part, filter: Filter, mut add: impl FnMut(Value, u32)) {
         let [mut added, mut taken] = [const { Counts([0; PALETTE_LIMIT]) }; 2];
         let mut whole = [0; 8];
+        self.fetch(part, |_| true);
         for (octant, _, route) in self.routes(part) {
             match route {
                 Route::Whole => whole[octant] = !0,
@@ -56,6 +56,7 @@ impl OctreeView<'_> {
         if part.volume() == 8 * full as usize {
             return totals.iter().sum();
         }
+        self.fetch(part, |octant| totals[octant] % full != 0);
         let read = |part| {
             let mut count = Count { entry: index, voxels: 0 };
             self.visit(part, &mut count);
@@ -69,6 +70,27 @@ impl OctreeView<'_> {
             (total, Route::AllBut(rest)) => total - read(rest),
         });
         counts.sum()
+    }
+
+    /// Touches the records of the wanted octants that `part` cuts, so that in a chunk which isn't
+    /// cached their misses overlap, where following links would wait for them one by one.
+    #[inline]
+    fn fetch(&self, part: Part, wanted: impl Fn(usize) -> bool) {
+        /// A little more than an octant of real terrain takes.
+        const CACHE_LINES: usize = 14;
+        let Some(upper) = self.upper.filter(|_| part.volume() >= 1024) else { return };
+        let mut touched = 0;
+        for corner in part.cubes(4) {
+            let octant = place(corner, 4, 1);
+            if wanted(octant)
+                && part.within(corner, 16).volume() < 16 * 16 * 16
+                && let Some(node) = usize::from(upper[octant]).checked_sub(PALETTE_LIMIT)
+            {
+                let lines = self.bytes[node..].iter().step_by(64).take(CACHE_LINES);
+                touched = lines.fold(touched, |touched, byte| touched | byte);
+            }
+        }
+        black_box(touched);
     }
 
     /// Each octant that `part` meets, the part inside it, and the cheapest way to count that.

@@ -302,13 +302,36 @@ impl<'a> OctreeView<'a> {
     }
 
     #[inline(always)]
+    fn values_start(&self) -> usize {
+        self.bytes.len() - usize::from(self.shape.entries) * self.shape.width.bytes()
+    }
+
+    #[inline(always)]
     fn palette(&self, index: usize) -> Value {
-        let (width, left) = (self.shape.width.bytes(), usize::from(self.shape.entries) - index);
-        number(self.bytes, self.bytes.len() - left * width, width)
+        let width = self.shape.width.bytes();
+        number(self.bytes, self.values_start() + index * width, width)
+    }
+
+    /// Where the palette has `value`.
+    #[inline]
+    fn position(&self, value: Value) -> Option<usize> {
+        fn sized<const N: usize>(values: &[u8], value: Value) -> Option<usize> {
+            let wanted = *value.to_le_bytes().first_chunk::<N>()?;
+            values.as_chunks().0.iter().position(|known| *known == wanted)
+        }
+        let values = &self.bytes[self.values_start()..];
+        match self.shape.width {
+            width if value > width.max_value() => None,
+            Width::U8 => sized::<1>(values, value),
+            Width::U16 => sized::<2>(values, value),
+            Width::U32 => sized::<4>(values, value),
+            Width::U64 => sized::<8>(values, value),
+            Width::U128 => sized::<16>(values, value),
+        }
     }
 
     /// How many voxels in each octant of the tree hold a palette entry.
-    #[inline]
+    #[inline(always)]
     fn totals(&self, index: usize) -> [u32; 8] {
         let (start, size) =
             (self.bytes.len() - self.shape.palette_bytes(), self.shape.link_bytes());

@@ -6,7 +6,7 @@ use core::ops::Range;
 use super::brick::{self, BRICK_LEVEL};
 use super::{Child, Kind, Octree, OctreeView, PALETTE_LIMIT, corner_of, place, span};
 use crate::query::Need;
-use crate::{Pos, QueryError, Value, VoxelBox, Voxels, Walk};
+use crate::{Filter, Pos, QueryError, Value, VoxelBox, Voxels, Walk};
 
 /// Up to this many voxels, looking each up beats reading the palette first.
 const FEW_VOXELS: usize = 8;
@@ -31,12 +31,11 @@ impl OctreeView<'_> {
     fn show(&self, area: VoxelBox, walk: &mut Walk<'_>) {
         let (part, filter) = (Part::of(area), walk.filter());
         let lookups = |walk: &mut Walk<'_>| walk.cells(area, |at| self.get(at.to_indices()?));
-        let mut palette = self.values();
         match (self.shape.kind, walk.need()) {
             (Kind::Raw, _) => lookups(walk),
             _ if part.volume() <= FEW_VOXELS => lookups(walk),
             (Kind::Paletted, Need::Count) => walk.add(0, self.count(part, filter).into()),
-            (Kind::Paletted, _) if !palette.any(|value| filter.matches(value)) => {}
+            (Kind::Paletted, _) if !self.holds(filter) => {}
             (Kind::Paletted, Need::Counts) => {
                 self.tally(part, filter, |value, voxels| walk.add(value, voxels.into()));
             }
@@ -45,6 +44,15 @@ impl OctreeView<'_> {
             }
             (_, Need::Points) => lookups(walk),
             _ => self.visit(part, walk),
+        }
+    }
+
+    /// Whether the palette has a value that matches.
+    #[inline]
+    pub(super) fn holds(&self, filter: Filter) -> bool {
+        match filter {
+            Filter::Equal(value) => self.position(value).is_some(),
+            _ => self.values().any(|value| filter.matches(value)),
         }
     }
 

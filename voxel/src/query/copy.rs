@@ -16,19 +16,28 @@ pub trait Target {
     fn row(&mut self, at: Pos, indices: &[u8]);
 }
 
-pub fn copy<V: Voxels + ?Sized, T: Copy + TryFrom<Value>>(
+/// `convert` gives the cell for a value, if it fits. It may be asked about values outside `area`.
+pub fn copy<V: Voxels + ?Sized, T: Copy>(
     source: &V,
     area: VoxelBox,
     layout: Layout,
     cells: &mut [T],
+    convert: &mut dyn FnMut(Value) -> Option<T>,
 ) -> Result<(), QueryError<V::Error>> {
     let size = area.size().map(|side| side.try_into().unwrap_or(usize::MAX));
     if layout.cells(size) != Some(cells.len()) {
         return Err(QueryError::WrongBuffer);
     }
     let Some(&any) = cells.first() else { return Ok(()) };
-    let mut buffer =
-        Buffer { origin: area.min, size, layout, cells, palette: [any; 256], outcome: Ok(()) };
+    let mut buffer = Buffer {
+        origin: area.min,
+        size,
+        layout,
+        cells,
+        convert,
+        palette: [any; 256],
+        outcome: Ok(()),
+    };
     Walk::new(area, Filter::Any, Goal::Copy(&mut buffer))
         .over(source)
         .map_err(QueryError::Source)?;
@@ -40,14 +49,15 @@ struct Buffer<'a, T, E> {
     size: [usize; 3],
     layout: Layout,
     cells: &'a mut [T],
+    convert: &'a mut dyn FnMut(Value) -> Option<T>,
     palette: [T; 256],
     outcome: Result<(), QueryError<E>>,
 }
 
-impl<T: Copy + TryFrom<Value>, E> Target for Buffer<'_, T, E> {
+impl<T: Copy, E> Target for Buffer<'_, T, E> {
     fn region(&mut self, area: VoxelBox, value: Option<Value>) -> bool {
         let value = value.ok_or(QueryError::Unknown(area.min));
-        let cell = value.and_then(|value| value.try_into().map_err(|_| QueryError::TooWide(value)));
+        let cell = value.and_then(|value| (self.convert)(value).ok_or(QueryError::TooWide(value)));
         let area = area.relative_to(self.origin);
         self.outcome = cell.map(|cell| self.layout.fill(self.size, self.cells, area, cell));
         self.outcome.is_err()
@@ -55,7 +65,7 @@ impl<T: Copy + TryFrom<Value>, E> Target for Buffer<'_, T, E> {
 
     fn palette(&mut self, values: &mut dyn Iterator<Item = Value>) -> bool {
         let mut slots = self.palette.iter_mut().zip(values);
-        slots.all(|(slot, value)| value.try_into().map(|cell| *slot = cell).is_ok())
+        slots.all(|(slot, value)| (self.convert)(value).map(|cell| *slot = cell).is_some())
     }
 
     fn row(&mut self, at: Pos, indices: &[u8]) {

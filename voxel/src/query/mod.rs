@@ -13,6 +13,7 @@ use core::convert::Infallible;
 use core::ops::ControlFlow;
 
 use crate::{Layout, Pos, Value, VoxelBox};
+pub(crate) use copy::copy;
 pub use filter::Filter;
 pub use ray::{MAX_RAY_REACH, Ray, RayError, RayHit};
 pub use request::{Answer, Query};
@@ -151,7 +152,7 @@ pub trait Voxels {
         layout: Layout,
         out: &mut [T],
     ) -> Result<(), QueryError<Self::Error>> {
-        copy::copy(self, area, layout, out)
+        copy(self, area, layout, out, &mut |value| value.try_into().ok())
     }
 
     /// Calls `visit` with disjoint boxes of one matching value each, and with `None` for unknown

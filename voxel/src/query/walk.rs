@@ -102,6 +102,9 @@ impl<'a> Walk<'a> {
         }
         for start in VoxelBox::new(area.min, Pos { x: area.min.x + 1, ..area.max }).iter() {
             let mut run = VoxelBox::at(start);
+            if self.done {
+                return;
+            }
             if !self.wants(VoxelBox::new(start, Pos { x: area.max.x, ..run.max })) {
                 continue;
             }

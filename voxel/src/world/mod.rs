@@ -20,9 +20,9 @@ use table::{Slot, Table};
 
 /// The largest chunk side, which is that of the deepest octree.
 pub const MAX_CHUNK_SIDE: usize = 1 << crate::MAX_OCTREE_DEPTH;
-/// The most chunks that one call may write, and the most tree nodes that it may touch. A box of
-/// 2,000 chunks by 2,000 with odd corners is within it.
-pub const MAX_WORLD_CHANGE: usize = 1 << 22;
+/// The most chunks that one call may write, and the most tree nodes that it may touch. A slab of
+/// 1,000 chunks by 1,000 with odd corners is within it.
+pub const MAX_WORLD_CHANGE: usize = 1 << 20;
 
 /// Chunks of any one kind and any power-of-two side, in a world with no server.
 ///

@@ -1,9 +1,9 @@
 //! Every query, answered the slow and obvious way, and compared with a source's answer.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Debug;
 
-use voxhold_voxel::{Filter, Hit, Layout, Pos, QueryError, Ray, Value, VoxelBox, Voxels};
+use voxhold_voxel::{Clip, Filter, Hit, Layout, Pos, QueryError, Ray, Value, VoxelBox, Voxels};
 
 use crate::random::Random;
 
@@ -92,10 +92,15 @@ impl<V: Voxels<Error: Debug + PartialEq>> Oracle<'_, V> {
 
         assert_eq!(copied, Ok(()));
         let size = area.size().map(|side| side as usize);
+        let (clip, mut held) = (Clip::copy(source, area).unwrap(), BTreeSet::from([0]));
         for at in area.iter() {
+            let value = if let Truth::Holds(value) = truth(at) { value } else { 0 };
+            assert_eq!(clip.get((at - area.min).to_indices().unwrap()), Some(value));
+            held.insert(value);
             let cell = copy[layout.index(size, (at - area.min).to_indices().unwrap())];
             assert_eq!(cell, if let Truth::Holds(value) = truth(at) { value } else { 7 });
         }
+        assert!(clip.palette().iter().eq(&held));
     }
 
     fn nearest(&self, centre: Pos, radius: i64) {
