@@ -92,29 +92,45 @@ impl Model {
         for z in 0..CHUNK_SIDE {
             let (north, below) = (&self.rows[z.saturating_sub(1)], &self.rows[z]);
             let below_south = &self.rows[(z + 1).min(CHUNK_SIDE - 1)];
-            let (border, around) = match (y, z) {
-                (0, _) => (Border::BOTTOM, [north; 4]),
-                (_, 0) => (Border::NORTH, [below, below_south, below, below]),
-                _ => (Border::NONE, [north, below, below_south, &below_north]),
-            };
             let truth = if C::READS { below } else { &truth[z] };
-            let mut painter = W::painter(around[0].cells[0]);
-            self.learnt.row(
-                coder,
-                Line { window: &W::window(around, border.neighbours), border, truth },
-                |x, index| W::paint(&mut painter, x, index),
-            )?;
+            // Most rows get a copy of the code with their border's numbers built in.
+            let row = if y > 0 && z > 0 {
+                let around = [north, below, below_south, &below_north];
+                self.learnt.row::<W, C>(coder, Border::NONE, around, truth)?
+            } else {
+                let (border, around) = match y {
+                    0 => (Border::BOTTOM, [north; 4]),
+                    _ => (Border::NORTH, [below, below_south, below, below]),
+                };
+                self.learnt.row::<W, C>(coder, border, around, truth)?
+            };
             (below_north.cells, below_north.edges) = (below.cells, below.edges);
-            self.rows[z] = if C::READS { W::finish(&painter) } else { *truth };
+            self.rows[z] = row;
         }
         Some(())
     }
 }
 
 impl Learnt {
-    /// Codes a row, and calls `paint` where each run but the first begins.
+    /// Codes a row, given those `around` it.
     #[inline(always)]
-    fn row<C: Coder>(
+    fn row<W: Machine, C: Coder>(
+        &mut self,
+        coder: &mut C,
+        border: Border,
+        around: [&Row; 4],
+        truth: &Row,
+    ) -> Option<Row> {
+        let (window, mut painter) =
+            (W::window(around, border.neighbours), W::painter(around[0].cells[0]));
+        let line = Line { window: &window, border, truth };
+        self.runs(coder, line, |x, index| W::paint(&mut painter, x, index))?;
+        Some(if C::READS { W::finish(&painter) } else { *truth })
+    }
+
+    /// Codes a row's runs, and calls `paint` where each but the first begins.
+    #[inline(always)]
+    fn runs<C: Coder>(
         &mut self,
         coder: &mut C,
         line: Line<'_, impl Window>,
