@@ -2,11 +2,11 @@
 /// All that a client sends, on the live lane.
 #[derive(Clone, PartialEq, ::prost::Message)]
 pub struct ClientMessage {
-    /// Chosen by the client for an edit or a lookup, and repeated in the reply. Otherwise 0.
+    /// Chosen by the client for an edit, a lookup or a query, and repeated in the reply. Otherwise 0.
     #[prost(uint64, tag = "1")]
     pub request: u64,
     /// The message itself.
-    #[prost(oneof = "client_message::Kind", tags = "2, 3, 4, 5, 6, 7, 8")]
+    #[prost(oneof = "client_message::Kind", tags = "2, 3, 4, 5, 6, 7, 8, 9")]
     pub kind: ::core::option::Option<client_message::Kind>,
 }
 /// Nested message and enum types in `ClientMessage`.
@@ -35,6 +35,9 @@ pub mod client_message {
         /// Packed stamps of chunks that the client wants afresh.
         #[prost(bytes, tag = "8")]
         Resync(::prost::bytes::Bytes),
+        /// A packed query. Only one may be unanswered.
+        #[prost(bytes, tag = "9")]
+        Query(::prost::bytes::Bytes),
     }
 }
 /// All that a server sends, on either lane.
@@ -44,7 +47,7 @@ pub struct ServerMessage {
     #[prost(uint64, tag = "1")]
     pub request: u64,
     /// The message itself.
-    #[prost(oneof = "server_message::Kind", tags = "2, 3, 4, 5, 6, 7, 8")]
+    #[prost(oneof = "server_message::Kind", tags = "2, 3, 4, 5, 6, 7, 8, 9")]
     pub kind: ::core::option::Option<server_message::Kind>,
 }
 /// Nested message and enum types in `ServerMessage`.
@@ -73,6 +76,9 @@ pub mod server_message {
         /// The id that a lookup asked for. Live lane.
         #[prost(uint32, tag = "8")]
         Found(u32),
+        /// The answer to a query, or a part of it. Live lane.
+        #[prost(message, tag = "9")]
+        Queried(super::Queried),
     }
 }
 /// A client's first message. It then waits for the welcome.
@@ -188,6 +194,22 @@ pub struct Edit {
     /// Packed operations.
     #[prost(bytes = "bytes", tag = "2")]
     pub ops: ::prost::bytes::Bytes,
+    /// Whether they are bulk operations and not sets and fills.
+    #[prost(bool, tag = "3")]
+    pub bulk: bool,
+}
+/// The answer to a query, or a part of it.
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct Queried {
+    /// The version of the world that was read.
+    #[prost(uint64, tag = "1")]
+    pub version: u64,
+    /// The packed answer, once the parts are joined.
+    #[prost(bytes = "bytes", tag = "2")]
+    pub part: ::prost::bytes::Bytes,
+    /// Whether another part follows.
+    #[prost(bool, tag = "3")]
+    pub more: bool,
 }
 /// An edit is on disk.
 #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]

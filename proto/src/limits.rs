@@ -30,6 +30,15 @@ pub const REQUESTS_IN_FLIGHT: usize = 256;
 /// Bytes of packed operations in one client's unanswered edits: two of the largest.
 pub const EDIT_BYTES_IN_FLIGHT: usize = 2 * EDIT_FRAME_BYTES;
 
+/// Voxels in a copy, and in all the pastes of one edit. They unpack to four bytes each.
+pub const CLIP_VOXELS: usize = 1 << 22;
+
+/// Palette entries in a copy, and in all the pastes of one edit.
+pub const CLIP_VALUES: usize = 1 << 20;
+
+/// The largest answer to a query once its parts are joined. Deltas wait behind it.
+pub const ANSWER_BYTES: usize = 1 << 20;
+
 /// Areas in a view.
 pub const VIEW_AREAS: usize = 16;
 

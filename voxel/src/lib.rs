@@ -59,6 +59,7 @@ mod octree;
 mod outer;
 mod pos;
 mod query;
+mod shape;
 mod value;
 pub mod varint;
 mod window;
@@ -85,6 +86,7 @@ pub use query::{
     Answer, Filter, Hit, Hits, MAX_RAY_REACH, Query, QueryError, Ray, RayError, RayHit, Voxels,
     Walk,
 };
+pub use shape::Shape;
 pub use value::{Value, Width};
 pub use window::Window;
 pub use world::{

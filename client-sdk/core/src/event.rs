@@ -5,7 +5,7 @@ use voxhold_proto::payload::{Effects, deltas};
 use voxhold_proto::{ChunkSet, ErrorCode, Refusal};
 use voxhold_voxel::{ChunkPos, MaterialId};
 
-use crate::{Coverage, RequestId};
+use crate::{Coverage, Queried, RequestId};
 
 /// Something happened.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,12 +38,14 @@ pub enum Event {
 }
 
 /// The answer to a request.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Reply {
     /// To an edit.
     Edited(Edited),
     /// To a lookup.
     Found(MaterialId),
+    /// To a query.
+    Queried(Queried),
 }
 
 /// An edit that is on the server's disk.

@@ -25,6 +25,7 @@ mod event;
 #[cfg(target_has_atomic = "ptr")]
 mod memory;
 mod predict;
+mod query;
 mod receive;
 mod replica;
 mod requests;
@@ -35,9 +36,11 @@ pub use config::{Capabilities, Config};
 pub use event::{Changes, Edited, Event, Reply};
 #[cfg(target_has_atomic = "ptr")]
 pub use memory::{MemoryReplica, ReadError};
+pub use query::Queried;
 pub use replica::{Rejected, Replica, WorldInfo};
 pub use requests::RequestId;
 pub use session::{Lane, Session};
 pub use view::{Coverage, Subscription};
+pub use voxhold_proto::payload::bulk::Bulk;
 pub use voxhold_proto::payload::ops::Op;
 pub use voxhold_proto::{Area, ChunkSet, ErrorCode, Refusal};

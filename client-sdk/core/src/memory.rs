@@ -7,7 +7,8 @@ use voxhold_proto::payload::Effects;
 use voxhold_proto::payload::terrain::Snapshot;
 use voxhold_proto::{ErrorCode, limits};
 use voxhold_voxel::{
-    ApplyError, Channel, Chunk, ChunkPos, Effect, Material, MaterialId, Pos, Value,
+    ApplyError, Channel, Chunk, ChunkPos, Effect, Material, MaterialId, OuterTree, Pos, Value,
+    Voxels, Walk,
 };
 
 use crate::{Rejected, Replica, Session};
@@ -20,6 +21,8 @@ const MAX_CHUNKS: usize = 64 * limits::VIEW_REGIONS;
 pub struct MemoryReplica {
     /// Each chunk, and the size of the snapshot that it came in.
     chunks: BTreeMap<ChunkPos, (Chunk, u32)>,
+    /// The same positions, so that a query passes over unloaded space in bulk.
+    loaded: OuterTree<()>,
     materials: BTreeMap<MaterialId, Material>,
     ids: BTreeMap<String, MaterialId>,
 }
@@ -83,6 +86,7 @@ impl Replica for MemoryReplica {
             return Err(Rejected);
         }
         let chunk = Chunk::new(snapshot.version, snapshot.packets().map(Channel::from_packet));
+        self.loaded.set(pos, Some(()));
         self.chunks.insert(pos, (chunk, snapshot.bytes() as u32));
         self.apply(pos, snapshot.version, snapshot.effects)
     }
@@ -94,6 +98,7 @@ impl Replica for MemoryReplica {
     }
 
     fn remove(&mut self, pos: ChunkPos) {
+        self.loaded.set(pos, None);
         self.chunks.remove(&pos);
     }
 
@@ -130,11 +135,44 @@ impl Session<MemoryReplica> {
         Ok(chunk)
     }
 
+    /// One channel, with every query of [`Voxels`]. One that depends on space which isn't loaded
+    /// says that it can't know.
+    pub fn voxels(&self, channel: u8) -> impl Voxels<Error = ReadError> {
+        ChannelView { session: self, channel }
+    }
+
     fn confirmed(&self, pos: ChunkPos) -> Result<&Chunk, ReadError> {
         self.replica().chunk(pos).ok_or_else(|| match self.failure(pos) {
             None => ReadError::NotLoaded(pos),
             Some(ErrorCode::Corrupt) => ReadError::Damaged(pos),
             Some(_) => ReadError::Unavailable(pos),
+        })
+    }
+}
+
+struct ChannelView<'a> {
+    session: &'a Session<MemoryReplica>,
+    channel: u8,
+}
+
+impl Voxels for ChannelView<'_> {
+    type Error = ReadError;
+
+    fn walk(&self, walk: &mut Walk<'_>) -> Result<(), ReadError> {
+        walk.tree(&self.session.replica().loaded, |walk, chunks, loaded| {
+            if loaded.is_none() {
+                walk.unknown(chunks.voxels());
+                return Ok(());
+            }
+            walk.chunks(|walk, pos| {
+                let chunk = match self.session.predicted(pos).next() {
+                    Some(_) => &self.session.chunk(pos)?,
+                    None => self.session.confirmed(pos)?,
+                };
+                let voxels = chunk.channels().get(usize::from(self.channel));
+                let voxels = voxels.ok_or(ReadError::NoChannel(self.channel))?;
+                walk.part(pos.origin(), voxels).map_err(|_| ReadError::Damaged(pos))
+            })
         })
     }
 }

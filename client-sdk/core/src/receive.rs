@@ -46,6 +46,7 @@ impl<R: Replica> Session<R> {
             (Some(Kind::Terrain(terrain)), true) => self.handle_terrain(terrain)?,
             (Some(Kind::Deltas(deltas)), true) => self.handle_deltas(deltas)?,
             (Some(Kind::Edited(edited)), true) => self.handle_edited(id, edited)?,
+            (Some(Kind::Queried(queried)), true) => self.handle_queried(id, queried)?,
             (Some(Kind::Found(material)), true) => self.answer(id, Ok(Reply::Found(material))),
             (Some(Kind::Refused(refused)), true) => self.answer(id, Err(refused.into())),
         }

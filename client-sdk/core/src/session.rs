@@ -50,6 +50,8 @@ pub(crate) struct Link {
     pub parts: Vec<u8>,
     /// The newest terrain batch, if it is still to be acknowledged.
     pub ack: Option<u64>,
+    /// The parts of an answer that has more to come.
+    pub answer: Vec<u8>,
     pub resync: Vec<Stamp>,
     pub out: Vec<u8>,
 }
@@ -129,12 +131,10 @@ impl<R: Replica> Session<R> {
             return Err(Refusal::new(ErrorCode::Invalid, "the edit reaches outside the world"));
         }
         let request = self.requests.reserve()?;
-        let mut id = self.config.nonce.to_vec();
-        varint::write(&mut id, request.0);
         let held = |pos| self.replica.version(pos).is_some();
         let predicted = self.predictions.add(request, ops, held);
         self.events.extend(predicted.iter().copied().map(Event::Predicted));
-        let kind = Kind::Edit(Edit { id: id.into(), ops: packed.into() });
+        let kind = Kind::Edit(Edit { id: self.retry_id(request), ops: packed.into(), bulk: false });
         self.requests.insert(request, Request { kind, predicted });
         Ok(request)
     }
@@ -192,6 +192,13 @@ impl<R: Replica> Session<R> {
     /// How much of the present view there is, once all of that has arrived.
     pub fn ready(&self) -> Option<Coverage> {
         self.view.ready()
+    }
+
+    /// What makes the edit of this request apply once.
+    pub(crate) fn retry_id(&self, request: RequestId) -> bytes::Bytes {
+        let mut id = self.config.nonce.to_vec();
+        varint::write(&mut id, request.0);
+        id.into()
     }
 
     /// Tells the server which chunks the replica kept.

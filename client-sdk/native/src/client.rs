@@ -7,11 +7,12 @@ use ring::rand::{self, SystemRandom};
 use tokio::sync::oneshot;
 use tokio::task::AbortHandle;
 use voxhold_client_core::{Config, Reply, RequestId};
+use voxhold_voxel::{Answer, Query};
 
 use crate::driver::Driver;
 use crate::shared::Shared;
 use crate::{
-    Area, Capabilities, Chunk, ChunkPos, Coverage, Edited, Error, Events, Invite, Material,
+    Area, Bulk, Capabilities, Chunk, ChunkPos, Coverage, Edited, Error, Events, Invite, Material,
     MaterialId, MemoryReplica, Op, Pos, ReadError, Refusal, Session, Subscription, VoxelBox,
     WorldInfo,
 };
@@ -24,6 +25,7 @@ use crate::{
 pub struct Client {
     shared: Arc<Shared>,
     task: Arc<Task>,
+    querying: Arc<tokio::sync::Mutex<()>>,
 }
 
 /// How a [`Client`] behaves.
@@ -72,7 +74,7 @@ impl Client {
         let task =
             Task { shared: shared.clone(), handle: tokio::spawn(driver.run()).abort_handle() };
         shared.wait(|state| state.session.world().map(drop)).await?;
-        Ok(Self { shared, task: Arc::new(task) })
+        Ok(Self { shared, task: Arc::new(task), querying: Arc::default() })
     }
 
     /// The world's channels, spawn point and identity.
@@ -164,12 +166,26 @@ impl Client {
     /// refusal undoes the prediction. Edits apply in the order of their calls, and once, however
     /// often the connection breaks.
     pub fn edit(&self, ops: &[Op]) -> impl Future<Output = Result<Edited, Error>> + use<> {
-        let pending = self.request(|session| session.edit(ops));
-        async {
-            match pending.reply().await? {
-                Reply::Edited(edited) => Ok(edited),
-                Reply::Found(_) => Err(Refusal::malformed("reply").into()),
-            }
+        self.request(|session| session.edit(ops)).edited()
+    }
+
+    /// Like [`Client::edit`], for replacing, spheres, copies and pastes. It isn't predicted.
+    pub fn edit_bulk(&self, ops: &[Bulk]) -> impl Future<Output = Result<Edited, Error>> + use<> {
+        self.request(|session| session.edit_bulk(ops)).edited()
+    }
+
+    /// Asks the server about one channel, in or out of view. Gives the answer, and the version of
+    /// the world that it holds for. A client's queries take turns. Cancel-safe.
+    ///
+    /// To ask the replica, with no round trip, use [`Session::voxels`] inside [`Client::read`].
+    pub async fn query(&self, channel: u8, query: Query) -> Result<(Answer, u64), Error> {
+        let turn = self.querying.clone().lock_owned().await;
+        let pending = self.request(|session| session.query(channel, &query));
+        // The turn lasts until the server has answered, even if the caller stops waiting.
+        let reply = tokio::spawn(async { (pending.reply().await, turn).0 });
+        match reply.await.map_err(|_| Error::Closed)?? {
+            Reply::Queried(queried) => Ok((queried.answer()?, queried.version)),
+            _ => Err(Refusal::malformed("reply").into()),
         }
     }
 
@@ -218,6 +234,13 @@ impl Client {
 struct Pending(Result<oneshot::Receiver<Result<Reply, Refusal>>, Error>);
 
 impl Pending {
+    async fn edited(self) -> Result<Edited, Error> {
+        match self.reply().await? {
+            Reply::Edited(edited) => Ok(edited),
+            _ => Err(Refusal::malformed("reply").into()),
+        }
+    }
+
     async fn reply(self) -> Result<Reply, Error> {
         Ok(self.0?.await.map_err(|_| Error::Closed)??)
     }

@@ -18,8 +18,8 @@ pub use client::{Client, Options, Traffic};
 pub use error::Error;
 pub use events::Events;
 pub use voxhold_client_core::{
-    Area, Capabilities, Changes, ChunkSet, Coverage, Edited, ErrorCode, Event, MemoryReplica, Op,
-    ReadError, Refusal, Session, Subscription, WorldInfo,
+    Area, Bulk, Capabilities, Changes, ChunkSet, Coverage, Edited, ErrorCode, Event, MemoryReplica,
+    Op, ReadError, Refusal, Session, Subscription, WorldInfo,
 };
 pub use voxhold_proto::{Invite, InviteError, Pin};
 pub use voxhold_voxel::{self as voxel, Chunk, ChunkPos, Material, MaterialId, Pos, VoxelBox};

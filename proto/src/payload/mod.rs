@@ -2,11 +2,14 @@
 //!
 //! Readers borrow the frame's bytes. One that meets damage gives a single error and then ends.
 
+pub mod bulk;
 mod cursor;
 pub mod deltas;
 pub mod materials;
 pub mod ops;
+pub mod query;
 pub mod stamps;
+mod terms;
 pub mod terrain;
 
 pub use deltas::Effects;

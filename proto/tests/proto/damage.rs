@@ -6,7 +6,7 @@ use voxhold_proto::frame::{self, Deframer};
 use voxhold_proto::message::{ClientMessage, Edit, Materials, View, client_message::Kind};
 use voxhold_proto::payload::ops::{self, Op};
 use voxhold_proto::payload::terrain::{self, Entry, Snapshot};
-use voxhold_proto::payload::{Effects, deltas, materials, stamps};
+use voxhold_proto::payload::{Effects, bulk, deltas, materials, query, stamps};
 use voxhold_proto::{ErrorCode, Refusal, Region, limits};
 use voxhold_voxel::{Pos, VoxelBox, WORLD_LIMIT};
 
@@ -37,6 +37,8 @@ proptest! {
         prop_assert!(ends_at_its_first_error(deltas::read(&bytes)));
         prop_assert!(ends_at_its_first_error(stamps::read(&bytes)));
         prop_assert!(ends_at_its_first_error(ops::read(&bytes)));
+        prop_assert!(ends_at_its_first_error(bulk::read(&bytes)));
+        _ = (query::read(&bytes), query::read_answer(&bytes));
         let (ids, looks) = (vec![2, 2].into(), vec![0; 8].into());
         let message = Materials { zstd: false, ids, looks, names: bytes.clone().into() };
         _ = materials::read(&message, |_, _| {});

@@ -129,3 +129,24 @@ fn compressed_materials_round_trip_with_and_without_names() {
         assert_eq!(seen, table.len());
     }
 }
+
+#[test]
+fn query_answer_and_bulk_operation() {
+    use voxhold_proto::payload::{bulk, query};
+    use voxhold_voxel::{Answer, Clip, Filter, Pos, Query};
+
+    let asked = Query::Nearest { centre: Pos::new(-1, 2, 64), radius: 9, filter: Filter::Equal(7) };
+    assert_eq!(query::write(3, &asked), [3, 5, 1, 4, 0x80, 1, 9, 2, 7]);
+    assert_eq!(query::read(&query::write(3, &asked)), Ok((3, asked)));
+
+    let clip = Clip::new([3, 1, 1], vec![0, 200], vec![1, 1, 0]).unwrap();
+    let packed_clip = [3, 1, 1, 2, 0, 0xc8, 1, 2, 1, 1, 0];
+    let answer = Answer::Copy(clip.clone());
+    assert_eq!(query::write_answer(&answer), [&[4][..], &packed_clip].concat());
+    assert_eq!(query::read_answer(&query::write_answer(&answer)), Ok(answer));
+
+    let paste = bulk::Bulk::Paste { channel: 0, at: Pos::splat(1), clip, filter: Filter::NonZero };
+    let packed = bulk::write(std::slice::from_ref(&paste)).unwrap();
+    assert_eq!(packed, [&[2, 0, 1, 2, 2, 2][..], &packed_clip].concat());
+    assert_eq!(bulk::read(&packed).collect::<Vec<_>>(), [Ok(paste)]);
+}

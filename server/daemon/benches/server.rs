@@ -23,11 +23,12 @@ const BLOCKS: [&str; 4] = ["air", "stone", "dirt", "glass"];
 const EDITS: &str = "/v1/worlds/main/edits";
 
 type Rows = Vec<Vec<String>>;
+type Measure = fn() -> Rows;
 
 fn main() {
     let wanted =
         std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
-    let measures: [(&str, fn() -> Rows); 5] = [
+    let measures: [(&str, Measure); 5] = [
         ("start", start),
         ("lone", lone),
         ("scattered", scattered),

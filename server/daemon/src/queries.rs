@@ -10,6 +10,7 @@ use crate::server::blocking;
 const AT_ONCE: usize = 16;
 
 /// The line that queries from every interface wait in.
+#[derive(Clone)]
 pub(crate) struct Queries(Arc<Semaphore>);
 
 impl Queries {

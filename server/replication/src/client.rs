@@ -90,6 +90,7 @@ impl Client {
                 Area::check_view(&areas).map(|()| self.terrain.set_view(view.serial, areas))
             }
             Some(Kind::Edit(edit)) => ask(Request::Edit(edit)),
+            Some(Kind::Query(packed)) => self.requests.query(request, &packed, shared, now),
             Some(Kind::Lookup(name)) => ask(Request::Lookup(name)),
             None => {
                 Err(Refusal::new(ErrorCode::Unsupported, "the server doesn't know this message"))
@@ -109,6 +110,10 @@ impl Client {
             Ok(Answer::Found(id)) => {
                 self.live.define([id.into()], world);
                 server_message::Kind::Found(id)
+            }
+            Ok(Answer::Queried { version, packed, materials }) => {
+                self.live.define(materials, world);
+                return self.live.send_answer(ticket.request, version, &packed);
             }
             Err(refusal) => return self.live.refuse(ticket.request, &refusal),
         };

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use voxhold_proto::payload::ops;
-use voxhold_proto::{ErrorCode, Refusal, message};
-use voxhold_voxel::{Channel, Chunk, ChunkPos, Form, MaterialId, codec};
+use voxhold_proto::payload::bulk::{self, Bulk};
+use voxhold_proto::payload::{ops, query};
+use voxhold_proto::{ErrorCode, Refusal, limits, message};
+use voxhold_voxel::{Channel, Chunk, ChunkPos, Form, MaterialId, Query, Value, codec};
 use voxhold_world::{Edit, Error, Op, Outcome, World};
 
 use crate::client::Capabilities;
@@ -30,6 +31,8 @@ pub(crate) enum Work {
     Load(Capabilities, Vec<(u64, ChunkPos)>),
     /// One author's requests, in order.
     Submit(u32, Vec<(Ticket, Request)>),
+    /// A query about the channel with this index.
+    Query(Ticket, u8, Query),
 }
 
 pub(crate) enum Finished {
@@ -45,12 +48,18 @@ pub(crate) type Loaded = Result<Arc<Chunk>, ErrorCode>;
 pub(crate) enum Answer {
     Edited(Outcome),
     Found(MaterialId),
+    Queried { version: u64, packed: Vec<u8>, materials: Vec<Value> },
 }
 
 impl Job {
     /// Whether the job only reads chunks. Many of those shouldn't keep an edit waiting.
     pub fn is_load(&self) -> bool {
         matches!(self.work, Work::Load(..))
+    }
+
+    /// Whether the job is a query, which may take seconds.
+    pub fn is_query(&self) -> bool {
+        matches!(self.work, Work::Query(..))
     }
 
     /// Does the work. `done` is called with each result, for an edit later and by the thread that
@@ -62,6 +71,9 @@ impl Job {
             Work::Load(capabilities, chunks) => {
                 let load = |(number, pos)| (number, load(&world, pos, capabilities));
                 done(Finished::Loaded(chunks.into_iter().map(load).collect()));
+            }
+            Work::Query(ticket, channel, query) => {
+                done(Finished::Answered(ticket, answer(&world, channel, &query)))
             }
             Work::Submit(author, requests) => {
                 for (ticket, request) in requests {
@@ -117,7 +129,7 @@ fn submit(
     request: Request,
     done: impl FnOnce(Result<Answer, Refusal>) + Send + 'static,
 ) {
-    let message::Edit { id, ops } = match request {
+    let message::Edit { id, ops, bulk } = match request {
         Request::Edit(edit) => edit,
         Request::Lookup(name) => {
             return done(
@@ -125,7 +137,11 @@ fn submit(
             );
         }
     };
-    match ops::read(&ops).map(|op| op.map(world_op)).collect() {
+    let ops = match bulk {
+        false => ops::read(&ops).map(|op| op.map(world_op)).collect(),
+        true => bulk::read(&ops).map(|op| op.map(bulk_op)).collect(),
+    };
+    match ops {
         Ok(ops) => {
             let edit = Edit { author, id: (!id.is_empty()).then(|| id.into()), ops };
             world.submit(edit, |outcome| {
@@ -133,6 +149,32 @@ fn submit(
             });
         }
         Err(refusal) => done(Err(refusal)),
+    }
+}
+
+fn answer(world: &World, channel: u8, query: &Query) -> Result<Answer, Refusal> {
+    let (answer, version) = world.query(channel, query).map_err(|error| refusal(&error))?;
+    let packed = query::write_answer(&answer);
+    if packed.len() > limits::ANSWER_BYTES {
+        let (bytes, limit) = (packed.len(), limits::ANSWER_BYTES);
+        let message = format!(
+            "the answer has {bytes} bytes; the limit is {limit}. Ask for less, or over HTTP"
+        );
+        return Err(Refusal::new(ErrorCode::TooLarge, message));
+    }
+    let materials = if channel == 0 { answer.values() } else { Vec::new() };
+    Ok(Answer::Queried { version, packed, materials })
+}
+
+fn bulk_op(op: Bulk) -> Op {
+    match op {
+        Bulk::Paint { channel, shape, filter, value } => {
+            Op::Paint { channel, shape, filter, value }
+        }
+        Bulk::Paste { channel, at, clip, filter } => {
+            Op::Paste { channel, at, clip: clip.into(), filter }
+        }
+        Bulk::Copy { channel, from, to, filter } => Op::Copy { channel, from, to, filter },
     }
 }
 

@@ -1,6 +1,6 @@
 //! One client's live lane: the frames that its transport hasn't taken yet.
 
-use voxhold_proto::message::{Deltas, ServerMessage, server_message::Kind};
+use voxhold_proto::message::{Deltas, Queried, ServerMessage, server_message::Kind};
 use voxhold_proto::payload::deltas;
 use voxhold_proto::{ErrorCode, Refusal, Region, frame};
 use voxhold_voxel::{Delta, Value};
@@ -39,6 +39,15 @@ impl Live {
 
     pub fn send(&mut self, request: u64, kind: Kind) {
         write_message(&mut self.out, request, kind);
+    }
+
+    /// Sends a query's answer in as many parts as the client's frames need.
+    pub fn send_answer(&mut self, request: u64, version: u64, packed: &[u8]) {
+        let mut parts = packed.chunks(self.capabilities.payload_bytes);
+        while let Some(part) = parts.next() {
+            let queried = Queried { version, part: part.to_vec().into(), more: parts.len() > 0 };
+            self.send(request, Kind::Queried(queried));
+        }
     }
 
     pub fn refuse(&mut self, request: u64, refusal: &Refusal) {

@@ -1,8 +1,10 @@
-//! One client's edits and lookups. One job at a time hands them to the world, so they keep their order.
+//! One client's requests. One job at a time hands its edits to the world, so they keep their order.
+//! A query runs beside them.
 
 use std::time::Duration;
 
 use voxhold_proto::message::Edit;
+use voxhold_proto::payload::query;
 use voxhold_proto::{ErrorCode, Refusal, limits};
 
 use crate::hub::Shared;
@@ -27,6 +29,8 @@ pub struct Requests {
     author: u32,
     queue: Vec<(Ticket, Request)>,
     submitting: bool,
+    /// The request of the query that is running.
+    querying: Option<u64>,
     unanswered: usize,
     unanswered_bytes: usize,
 }
@@ -34,7 +38,15 @@ pub struct Requests {
 impl Requests {
     pub fn new(client: ClientId, author: u32) -> Self {
         let queue = Vec::new();
-        Self { client, author, queue, submitting: false, unanswered: 0, unanswered_bytes: 0 }
+        Self {
+            client,
+            author,
+            queue,
+            submitting: false,
+            querying: None,
+            unanswered: 0,
+            unanswered_bytes: 0,
+        }
     }
 
     pub fn push(
@@ -64,7 +76,7 @@ impl Requests {
             );
             return Err(Refusal::new(ErrorCode::Busy, message));
         }
-        if let Request::Edit(Edit { id, ops }) = &mut what {
+        if let Request::Edit(Edit { id, ops, .. }) = &mut what {
             // Borrowed, they would keep the whole of a padded frame alive.
             (*id, *ops) = (id.to_vec().into(), ops.to_vec().into());
         }
@@ -74,6 +86,29 @@ impl Requests {
         if !self.submitting {
             self.handle_submitted(shared);
         }
+        Ok(())
+    }
+
+    pub fn query(
+        &mut self,
+        request: u64,
+        packed: &[u8],
+        shared: &mut Shared,
+        now: Duration,
+    ) -> Result<(), Refusal> {
+        if request == 0 {
+            return Err(Refusal::malformed("request: its number is 0"));
+        }
+        if self.querying.is_some() || self.unanswered == limits::REQUESTS_IN_FLIGHT {
+            return Err(Refusal::new(
+                ErrorCode::Busy,
+                "wait for earlier answers before another query",
+            ));
+        }
+        let (channel, query) = query::read(packed)?;
+        (self.querying, self.unanswered) = (Some(request), self.unanswered + 1);
+        let work = Work::Query(Ticket { request, arrived: now, bytes: 0 }, channel, query);
+        shared.jobs.push_back(Job { client: self.client, world: shared.world.clone(), work });
         Ok(())
     }
 
@@ -87,6 +122,7 @@ impl Requests {
     }
 
     pub fn handle_answered(&mut self, ticket: Ticket) {
+        self.querying.take_if(|request| *request == ticket.request);
         self.unanswered -= 1;
         self.unanswered_bytes -= ticket.bytes;
     }

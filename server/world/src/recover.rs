@@ -39,6 +39,7 @@ impl World {
             flusher: Default::default(),
             followers: Default::default(),
             checkpointing: Default::default(),
+            spawn: Default::default(),
             generator,
             info,
             shared,

@@ -1,7 +1,7 @@
 //! One world, and the way to its chunks: from memory, the store or the generator.
 
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::{Mutex, RwLock};
 use voxhold_store::{Key, records};
@@ -22,6 +22,7 @@ use crate::{Error, WorldInfo};
 pub struct World {
     pub(crate) info: WorldInfo,
     pub(crate) generator: Arc<dyn Generator>,
+    pub(crate) spawn: OnceLock<Pos>,
     pub(crate) materials: Materials,
     pub(crate) map: ChunkMap,
     pub(crate) lods: Lods,
@@ -65,7 +66,7 @@ impl World {
 
     /// A place on the generated surface, at the origin.
     pub fn spawn(&self) -> Pos {
-        Pos::new(0, self.generator.surface(0, 0), 0)
+        *self.spawn.get_or_init(|| Pos::new(0, self.generator.surface(0, 0), 0))
     }
 
     /// One voxel.

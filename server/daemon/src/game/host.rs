@@ -14,6 +14,7 @@ use voxhold_proto::message::{ClientMessage, Hello};
 use voxhold_replication::{ClientId, Done, Hub, Job, Options, Wake};
 use voxhold_world::{Commit, World};
 
+use crate::queries::Queries;
 use crate::server::State;
 
 /// Inputs that are taken in under one hold of the lock.
@@ -23,6 +24,7 @@ pub(super) struct Host {
     inner: Mutex<Inner>,
     inputs: mpsc::UnboundedSender<Input>,
     loaders: Arc<Semaphore>,
+    queries: Queries,
     started: Instant,
 }
 
@@ -57,7 +59,13 @@ impl Host {
         let commits = inputs.clone();
         let following = world.follow(move |commit| _ = commits.send(Input::Commit(commit.clone())));
         let inner = Inner { hub: Hub::new(world, Options::default()), wakers: HashMap::new() };
-        let host = Arc::new(Self { inner: inner.into(), inputs, loaders, started: Instant::now() });
+        let host = Arc::new(Self {
+            inner: inner.into(),
+            inputs,
+            loaders,
+            queries: state.queries.clone(),
+            started: Instant::now(),
+        });
         let driven = host.clone();
         tokio::spawn(async move {
             state.stopping.run_until_cancelled(driven.drive(receiver, &state)).await;
@@ -114,7 +122,7 @@ impl Host {
     }
 
     fn spawn(&self, job: Job) {
-        let (inputs, is_load) = (self.inputs.clone(), job.is_load());
+        let (inputs, is_load, is_query) = (self.inputs.clone(), job.is_load(), job.is_query());
         let run = move || job.run(move |done| _ = inputs.send(Input::Done(done)));
         if is_load {
             let turn = self.loaders.clone().acquire_owned();
@@ -122,6 +130,9 @@ impl Host {
                 let turn = turn.await;
                 tokio::task::spawn_blocking(|| drop((run(), turn)));
             });
+        } else if is_query {
+            let queries = self.queries.clone();
+            tokio::spawn(async move { queries.run(run).await });
         } else {
             tokio::task::spawn_blocking(run);
         }

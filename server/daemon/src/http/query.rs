@@ -15,9 +15,9 @@ use super::problem::{Problem, Problems};
 use super::values::{FilterJson, JsonValue, channel_index};
 
 /// Hits in a list, unless the query says otherwise.
-const DEFAULT_HITS: usize = 1000;
+pub(crate) const DEFAULT_HITS: usize = 1000;
 /// How far a ray goes, unless the query says otherwise.
-const DEFAULT_REACH: f64 = 1000.0;
+pub(crate) const DEFAULT_REACH: f64 = 1000.0;
 
 /// One query. It reads `channel`, which is `block` by default.
 #[derive(Deserialize, ToSchema)]

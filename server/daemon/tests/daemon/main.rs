@@ -8,3 +8,4 @@ mod http;
 mod import;
 mod lifecycle;
 mod pins;
+mod queries;

@@ -1,8 +1,7 @@
 //! Works out what a chunk holds after an operation that writes more than one value, or only some cells.
 
-use voxhold_voxel::{ChunkPos, Clip, Dense, Filter, Pos, Value, VoxelBox};
+use voxhold_voxel::{ChunkPos, Clip, Dense, Filter, Pos, Shape, Value, VoxelBox};
 
-use super::shape::{Shape, row_of};
 use crate::Error;
 
 /// `before` with `value` in the cells of `shape` that match `filter`. `area` bounds them.
@@ -23,9 +22,7 @@ pub(super) fn painted(
     if shape.encloses(pos.voxels()) {
         return paint;
     }
-    let rows = (area.min.z..area.max.z)
-        .flat_map(|z| (area.min.y..area.max.y).map(move |y| row_of(area, y, z)));
-    let rows = rows.filter_map(|row| shape.part_of_row(row)?.cells_in(pos));
+    let rows = shape.rows(area).filter_map(|row| row.cells_in(pos));
     before.spliced(&paint, rows.map(|row| (row, row.first())), Filter::Any)
 }
 

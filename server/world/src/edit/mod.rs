@@ -3,7 +3,6 @@
 mod apply;
 mod bulk;
 mod plan;
-mod shape;
 
 use std::sync::Arc;
 
@@ -13,7 +12,7 @@ use voxhold_voxel::{Channel, ChunkBox, ChunkPos, Clip, Filter, MaterialId, Pos, 
 use crate::Error;
 pub(crate) use apply::{Applied, apply};
 pub(crate) use plan::Plan;
-pub use shape::Shape;
+pub use voxhold_voxel::Shape;
 
 /// Operations that apply in order, and all or not at all.
 #[derive(Clone, Debug, Default)]

@@ -1,8 +1,6 @@
 //! `voxhold client fetch` and `get`.
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::fmt::Write;
 
 use serde::Serialize;
 use serde_json::json;
@@ -11,6 +9,8 @@ use voxhold_voxel::{ChunkPos, Filter, Pos, Value, VoxelBox, Voxels};
 use voxhold_world::parallel_map;
 
 use super::name;
+use super::query::table;
+use super::values::Values;
 use crate::cli::Context;
 
 #[derive(Serialize)]
@@ -37,22 +37,20 @@ pub(super) async fn fetch(
     let named = by_value.into_iter().map(|(value, count)| Ok((name(client, value)?, count)));
     let counts: BTreeMap<_, _> = named.collect::<anyhow::Result<_>>()?;
 
-    let mut text = format!("Fetched {} chunks in {bytes} bytes.", chunks.len());
-    let mut commonest: Vec<_> = counts.iter().collect();
-    commonest.sort_by_key(|(_, count)| Reverse(*count));
-    for (name, count) in commonest {
-        write!(text, "\n{count:>12}  {name}")?;
-    }
+    let text =
+        format!("Fetched {} chunks in {bytes} bytes.\n{}", chunks.len(), table(counts.clone()));
     context.print(&Fetched { chunks: chunks.len(), bytes, counts }, text)
 }
 
-pub(super) async fn get(context: &Context, client: &Client, at: Pos) -> anyhow::Result<()> {
+pub(super) async fn get(context: &Context, values: &Values<'_>, at: Pos) -> anyhow::Result<()> {
+    let Values { client, channel } = *values;
     client.subscribe(VoxelBox::at(at))?;
     client.ready().await?;
     let chunk = client.chunk(at.chunk())?;
-    let value = chunk.channels()[0].get(at.cell()).map_err(|_| ReadError::Damaged(at.chunk()))?;
-    let block = name(client, value)?;
-    context.print(&json!({ "block": block, "version": chunk.version }), &block)
+    let value = chunk.channels()[usize::from(channel)].get(at.cell());
+    let shown = values.show(value.map_err(|_| ReadError::Damaged(at.chunk()))?);
+    let field = if channel == 0 { "block" } else { "value" };
+    context.print(&json!({ field: shown, "version": chunk.version }), &shown)
 }
 
 /// The blocks of one chunk that lie in `area`. The replica keeps only the compressed form.

@@ -1,6 +1,9 @@
 //! `voxhold client`: a game client on the public SDK.
 
+mod bulk;
 mod fetch;
+mod query;
+mod values;
 mod watch;
 
 use std::time::Duration;
@@ -8,13 +11,14 @@ use std::time::Duration;
 use anyhow::Context as _;
 use clap::{Args, Subcommand};
 use serde_json::json;
-use voxhold_client::{Client, Edited, Invite, Options};
+use voxhold_client::{Client, Edited, Invite, Op, Options};
 use voxhold_store::SledStore;
 use voxhold_voxel::{Pos, Value, VoxelBox};
 
 use super::attach::{Attached, attach};
 use super::{Context, block_on, stop_signal};
 use crate::Server;
+use values::Values;
 
 /// How long an edit waits for a server that was lost before it could answer.
 const EDIT_PATIENCE: Duration = Duration::from_secs(15);
@@ -29,6 +33,9 @@ pub(super) struct ClientCommand {
     /// A world other than the invite's
     #[arg(long, global = true, value_name = "NAME")]
     world: Option<String>,
+    /// A channel other than `block`, whose values are numbers
+    #[arg(long, global = true, value_name = "NAME")]
+    channel: Option<String>,
 }
 
 #[derive(Subcommand)]
@@ -55,6 +62,10 @@ enum Action {
         /// A material's name
         block: String,
     },
+    #[command(flatten)]
+    Bulk(bulk::BulkCommand),
+    /// Ask the server about a box, a point or a ray
+    Query(query::QueryCommand),
     /// Print what changes in a box, until interrupted
     Watch(InBox),
 }
@@ -97,17 +108,32 @@ impl ClientCommand {
         let reconnect = !matches!(self.action, Action::Fetch(_) | Action::Get { .. });
         let options = Options { reconnect, request_patience: EDIT_PATIENCE, ..Options::default() };
         let client = Client::connect_with(invite, options).await?;
-        let result = self.action.run(context, &client).await;
+        let result = self.action.run(context, &client, self.channel.as_deref()).await;
         client.close().await;
         result
     }
 }
 
 impl Action {
-    async fn run(&self, context: &Context, client: &Client) -> anyhow::Result<()> {
+    async fn run(
+        &self,
+        context: &Context,
+        client: &Client,
+        channel: Option<&str>,
+    ) -> anyhow::Result<()> {
+        let values = Values::new(client, channel)?;
+        let fill = async |area, text| {
+            let op = Op::fill(area, values.parse(text).await?).on_channel(values.channel);
+            anyhow::Ok(client.edit(&[op]).await?)
+        };
         let Edited { version, changed } = match self {
+            Self::Fetch(_) | Self::Watch(_) if values.channel != 0 => {
+                anyhow::bail!("fetch and watch show only blocks; use `query` for other channels")
+            }
+            Self::Query(query) => return query.run(context, &values).await,
+            Self::Bulk(bulk) => client.edit_bulk(&[bulk.resolve(&values).await?]).await?,
             Self::Fetch(InBox { area }) => return fetch::fetch(context, client, *area).await,
-            Self::Get { at } => return fetch::get(context, client, *at).await,
+            Self::Get { at } => return fetch::get(context, &values, *at).await,
             Self::Watch(InBox { area }) => {
                 return tokio::select! {
                     biased;
@@ -115,10 +141,8 @@ impl Action {
                     result = watch::watch(context, client, *area) => result,
                 };
             }
-            Self::Set { at, block } => client.set(*at, client.material_id(block).await?).await?,
-            Self::Fill { area, block } => {
-                client.fill(*area, client.material_id(block).await?).await?
-            }
+            Self::Set { at, block } => fill(VoxelBox::at(*at), block).await?,
+            Self::Fill { area, block } => fill(*area, block).await?,
         };
         let plural = if changed == 1 { "" } else { "s" };
         context.print(
