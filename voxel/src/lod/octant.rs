@@ -55,17 +55,31 @@ impl Octant {
     /// A generator rounds in its own way, so `edited` as it is would stand out from the generated
     /// terrain around it. This way, only the cells that an edit shows in change.
     pub fn carry_over(&mut self, unedited: &Self, edited: &Self) {
-        let slabs = self.cells.iter_mut().zip(unedited.cells.iter().zip(edited.cells.iter()));
-        for (ours, (before, after)) in slabs.filter(|(_, (before, after))| before != after) {
-            for x in 0..OCTANT_SIDE {
-                let [mut column, before, after] =
-                    [&*ours, before, after].map(|it| it.map(|row| row[x]));
-                if before != after {
-                    carry_column(&mut column, &before, &after);
-                    ours.iter_mut().zip(column).for_each(|(row, material)| row[x] = material);
-                }
+        if unedited == edited {
+            return;
+        }
+        let places = || (0..OCTANT_SIDE).flat_map(|z| (0..OCTANT_SIDE).map(move |x| (z, x)));
+        // For each column, the cells beside one that was cleared.
+        let mut near_cleared = [[0; OCTANT_SIDE]; OCTANT_SIDE];
+        for (z, x) in places() {
+            let cleared = filled(&unedited.column(z, x)) & !filled(&edited.column(z, x));
+            let around = |at: usize| at.saturating_sub(1)..(at + 2).min(OCTANT_SIDE);
+            for row in &mut near_cleared[around(z)] {
+                row[around(x)].iter_mut().for_each(|near| *near |= spread(cleared));
             }
         }
+        for (z, x) in places() {
+            let (before, after) = (unedited.column(z, x), edited.column(z, x));
+            if before != after || near_cleared[z][x] != 0 {
+                let mut column = self.column(z, x);
+                carry_column(&mut column, &before, &after, near_cleared[z][x]);
+                self.cells[z].iter_mut().zip(column).for_each(|(row, material)| row[x] = material);
+            }
+        }
+    }
+
+    fn column(&self, z: usize, x: usize) -> Column {
+        core::array::from_fn(|y| self.cells[z][y][x])
     }
 }
 
@@ -76,9 +90,16 @@ fn row_starts(octant: usize) -> impl Iterator<Item = usize> {
     rows.map(move |row| Cell::new(x, y + row % OCTANT_SIDE, z + row / OCTANT_SIDE).index())
 }
 
-fn carry_column(ours: &mut Column, before: &Column, after: &Column) {
-    let filled =
-        |column: &Column| column.iter().rfold(0, |bits, &id| bits << 1 | u32::from(id != AIR));
+/// A bit for each cell that isn't air.
+fn filled(column: &Column) -> u32 {
+    column.iter().rfold(0, |bits, &id| bits << 1 | u32::from(id != AIR))
+}
+
+fn spread(bits: u32) -> u32 {
+    bits | bits << 1 | bits >> 1
+}
+
+fn carry_column(ours: &mut Column, before: &Column, after: &Column, near_cleared: u32) {
     let (generated, now) = (filled(ours), filled(after));
     let has = |bits: u32, y: usize| bits >> y & 1 != 0;
 
@@ -92,10 +113,12 @@ fn carry_column(ours: &mut Column, before: &Column, after: &Column) {
         place.filter(|&at| has(generated, at)).for_each(|at| ours[at] = after[y]);
     }
 
-    // Next to what was built or dug, the generator's rounding would leave a gap or a floating crust.
-    let mut reshaped = filled(before) ^ now;
+    // Next to what was built or dug, the generator's rounding would leave a gap, a floating crust
+    // or the rim of a felled tree.
+    let mut reshaped = filled(before) ^ now | near_cleared & generated & !now;
     for _ in 0..OCTANT_SIDE {
-        reshaped |= (reshaped << 1 | reshaped >> 1) & (generated ^ now);
+        reshaped |= spread(reshaped) & (generated ^ now);
     }
-    (0..OCTANT_SIDE).filter(|&y| has(reshaped, y)).for_each(|y| ours[y] = after[y]);
+    let bared = (reshaped & !now) >> 1 & now;
+    (0..OCTANT_SIDE).filter(|&y| has(reshaped | bared, y)).for_each(|y| ours[y] = after[y]);
 }

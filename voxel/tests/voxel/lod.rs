@@ -126,7 +126,7 @@ fn edits_follow_the_generators_rounding() {
         assert_eq!(top(0), Some((height - 1, 7)), "paint leaves no step");
         assert!(!column(&octant, 1, 0)[..10].contains(&0), "a tower doesn't float");
         assert_eq!(top(2), Some((1, SOIL)), "a pit has no crust");
-        assert_eq!(column(&octant, 3, 0), column(&generated, 3, 0));
+        assert_eq!(column(&octant, 4, 0), column(&generated, 4, 0));
     }
 }
 
