@@ -25,6 +25,28 @@ impl Entry {
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T, Error> {
         open(&self.key, &self.bytes)
     }
+
+    /// An entry with a record's bytes in an envelope of any format.
+    pub fn wrap(key: Key, format: u8, record: &[u8]) -> Self {
+        let mut bytes = Vec::with_capacity(record.len() + 9);
+        bytes.push(format);
+        bytes.extend_from_slice(record);
+        bytes.extend(checksum(&key, &bytes));
+        Self { key, bytes }
+    }
+
+    /// The format and the bytes of the record inside, checked but not parsed.
+    pub fn contents(&self) -> Result<(u8, &[u8]), Error> {
+        contents(&self.key, &self.bytes)
+    }
+
+    /// The same record under another key. A damaged one stays damaged.
+    pub fn moved_to(self, key: Key) -> Self {
+        match self.contents() {
+            Ok((format, record)) if key != self.key => Self::wrap(key, format, record),
+            _ => Self { key, ..self },
+        }
+    }
 }
 
 pub(crate) fn seal(key: &Key, record: &impl Serialize) -> Vec<u8> {
@@ -33,12 +55,19 @@ pub(crate) fn seal(key: &Key, record: &impl Serialize) -> Vec<u8> {
 
 pub(crate) fn open<T: DeserializeOwned>(key: &Key, bytes: &[u8]) -> Result<T, Error> {
     let corrupt = || Error::Corrupt(key.clone());
-    let (body, stored) = bytes.split_last_chunk().ok_or_else(corrupt)?;
-    match body {
-        _ if checksum(key, body) != *stored => Err(corrupt()),
-        [FORMAT_VERSION, record @ ..] => postcard::from_bytes(record).map_err(|_| corrupt()),
-        [format, ..] if *format > FORMAT_VERSION => Err(Error::NewerFormat(*format)),
+    match contents(key, bytes)? {
+        (FORMAT_VERSION, record) => postcard::from_bytes(record).map_err(|_| corrupt()),
+        (format, _) if format > FORMAT_VERSION => Err(Error::NewerFormat(format)),
         _ => Err(corrupt()),
+    }
+}
+
+pub(crate) fn contents<'a>(key: &Key, bytes: &'a [u8]) -> Result<(u8, &'a [u8]), Error> {
+    match bytes.split_last_chunk() {
+        Some((body @ [format, record @ ..], stored)) if checksum(key, body) == *stored => {
+            Ok((*format, record))
+        }
+        _ => Err(Error::Corrupt(key.clone())),
     }
 }
 

@@ -8,7 +8,8 @@ use std::ops::Range;
 /// A world's place in the key space. 0 is the server's own, for records that belong to no world.
 pub type WorldNumber = u32;
 
-const SERVER: WorldNumber = 0;
+/// The number of the records that belong to no world.
+pub const SERVER: WorldNumber = 0;
 const PREFIX_BYTES: usize = size_of::<WorldNumber>() + 1;
 
 /// The kinds of record.
@@ -37,6 +38,16 @@ pub enum Table {
     LodMarks = 9,
     /// [`Lod`](crate::records::Lod).
     Lods = 10,
+    /// [`History`](crate::records::History).
+    History = 12,
+    /// [`Segment`](crate::records::Segment).
+    Segments = 13,
+    /// [`Horizon`](crate::records::Horizon).
+    Horizon = 14,
+    /// [`Quarantined`](crate::records::Quarantined).
+    Quarantine = 15,
+    /// The number of a world that was deleted, or whose restore didn't finish.
+    Tombstones = 16,
 }
 
 /// Where a record lies.
@@ -104,6 +115,79 @@ impl Key {
         Self::new(world, Table::Orphans).at(chunk).with(&version.to_be_bytes())
     }
 
+    /// All changes to one damaged chunk.
+    pub fn orphans(world: WorldNumber, chunk: [i64; 3]) -> Range<Self> {
+        Self::orphan(world, chunk, 0)..Self::orphan(world, chunk, u64::MAX)
+    }
+
+    /// The history of the group of commits that ends at `version`.
+    pub fn history(world: WorldNumber, version: u64) -> Self {
+        Self::new(world, Table::History).with(&version.to_be_bytes())
+    }
+
+    /// The summary of the stretch of history that ends at `version`.
+    pub fn segment(world: WorldNumber, version: u64) -> Self {
+        Self::new(world, Table::Segments).with(&version.to_be_bytes())
+    }
+
+    /// Where a world's history begins.
+    pub fn horizon(world: WorldNumber) -> Self {
+        Self::new(world, Table::Horizon)
+    }
+
+    /// The mark that a world's records are to be erased.
+    pub fn tombstone(world: WorldNumber) -> Self {
+        Self::new(SERVER, Table::Tombstones).with(&world.to_be_bytes())
+    }
+
+    /// Where the record under this key is kept if it is set aside at `time_ms`.
+    pub fn quarantined(&self, time_ms: u64) -> Self {
+        Self::new(self.number(), Table::Quarantine).with(self.tail()).with(&time_ms.to_be_bytes())
+    }
+
+    /// Every key.
+    pub fn all() -> Range<Self> {
+        Self(Vec::new())..Self(WorldNumber::MAX.to_be_bytes().into())
+    }
+
+    /// All of one world's records, but for its definition.
+    pub fn within(world: WorldNumber) -> Range<Self> {
+        Self(world.to_be_bytes().into())..Self((world + 1).to_be_bytes().into())
+    }
+
+    /// The world that this key belongs to, or [`SERVER`].
+    pub fn number(&self) -> WorldNumber {
+        self.0.first_chunk().map_or(SERVER, |number| WorldNumber::from_be_bytes(*number))
+    }
+
+    /// The same key in another world.
+    pub fn moved_to(&self, world: WorldNumber) -> Self {
+        Self(world.to_be_bytes().into()).with(self.tail())
+    }
+
+    /// Whether this key is one of `table`'s.
+    pub fn is_in(&self, table: Table) -> bool {
+        self.tail().first() == Some(&(table as u8))
+    }
+
+    /// All of the table that this key is in, whichever that is.
+    pub fn siblings(&self) -> Range<Self> {
+        let start = Self(self.0.iter().copied().take(PREFIX_BYTES).collect());
+        let table = self.tail().first().map_or(0, |table| table.saturating_add(1));
+        start..Self(self.number().to_be_bytes().into()).with(&[table])
+    }
+
+    /// The chunk whose record this is the key of.
+    pub fn chunk_position(&self) -> Option<[i64; 3]> {
+        let [x, z, y] = self.words(Table::Chunks)? else { return None };
+        Some([x, y, z].map(|axis| i64::from_be_bytes(*axis) ^ i64::MIN))
+    }
+
+    /// The version in a key of `table`, which is keyed by versions.
+    pub fn version_in(&self, table: Table) -> Option<u64> {
+        self.words(table)?.first().map(|version| u64::from_be_bytes(*version))
+    }
+
     /// All of one table of one world.
     pub fn table(world: WorldNumber, table: Table) -> Range<Self> {
         Self::new(world, table)..Self(world.to_be_bytes().into()).with(&[table as u8 + 1])
@@ -128,6 +212,15 @@ impl Key {
         Self(Vec::with_capacity(32)).with(&world.to_be_bytes()).with(&[table as u8])
     }
 
+    /// All but the world's number.
+    fn tail(&self) -> &[u8] {
+        self.0.get(size_of::<WorldNumber>()..).unwrap_or_default()
+    }
+
+    fn words(&self, table: Table) -> Option<&[[u8; 8]]> {
+        self.is_in(table).then(|| self.0[PREFIX_BYTES..].as_chunks().0)
+    }
+
     fn with(mut self, bytes: &[u8]) -> Self {
         self.0.extend_from_slice(bytes);
         self
@@ -141,17 +234,15 @@ impl Key {
 
 impl fmt::Display for Key {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        const CHUNKS: u8 = Table::Chunks as u8;
-        const JOURNAL: u8 = Table::Journal as u8;
-        let (prefix, rest) = self.0.split_at(PREFIX_BYTES.min(self.0.len()));
-        let axis = |bytes: &[u8; 8]| i64::from_be_bytes(*bytes) ^ i64::MIN;
-        match (prefix.last(), rest.as_chunks().0) {
-            (Some(&CHUNKS), [x, z, y]) => write!(f, "chunk {},{},{}", axis(x), axis(y), axis(z)),
-            (Some(&JOURNAL), [version]) => write!(f, "commit {}", u64::from_be_bytes(*version)),
-            _ => {
-                f.write_str("key ")?;
-                self.0.iter().try_for_each(|byte| write!(f, "{byte:02x}"))
-            }
+        if let Some([x, y, z]) = self.chunk_position() {
+            write!(f, "chunk {x},{y},{z}")
+        } else if let Some(version) = self.version_in(Table::Journal) {
+            write!(f, "commit {version}")
+        } else if let Some(version) = self.version_in(Table::History) {
+            write!(f, "the history of commit {version}")
+        } else {
+            f.write_str("key ")?;
+            self.0.iter().try_for_each(|byte| write!(f, "{byte:02x}"))
         }
     }
 }

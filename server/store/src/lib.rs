@@ -14,6 +14,7 @@
 //! # Ok::<(), voxhold_store::Error>(())
 //! ```
 
+pub mod backup;
 mod disk;
 mod envelope;
 mod error;
@@ -26,22 +27,33 @@ use std::ops::Range;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub use disk::SledStore;
+pub use disk::{Compacted, SledStore};
 pub use envelope::{Entry, FORMAT_VERSION};
 pub use error::Error;
-pub use key::{Key, Table, WorldNumber};
+pub use key::{Key, SERVER, Table, WorldNumber};
 pub use memory::{Fault, MemoryStore};
 
 /// How many records a walk over a table holds in memory at once.
 const SCAN_PAGE: usize = 64;
+/// A scan stops at the record that takes it past this size, since a commit may have to wait for it.
+const SCAN_BYTES: usize = 256 << 10;
+/// How many records are erased in one commit, for the same reason.
+const ERASE_PAGE: usize = 512;
+
+/// Every entry of a store as it was at one moment, in no particular order.
+pub type Snapshot<'a> = Box<dyn Iterator<Item = Result<Entry, Error>> + Send + 'a>;
 
 /// An ordered map of byte strings.
 pub trait Store: Send + Sync {
     /// The bytes under `key`.
     fn get(&self, key: &Key) -> Result<Option<Vec<u8>>, Error>;
 
-    /// The first `limit` entries in `keys`, in key order.
+    /// The first `limit` entries in `keys`, in key order; or fewer, but at least one, if they are
+    /// large.
     fn scan(&self, keys: &Range<Key>, limit: usize) -> Result<Vec<Entry>, Error>;
+
+    /// All entries as they are now, between two commits. Commits go on while it is read.
+    fn snapshot(&self) -> Result<Snapshot<'_>, Error>;
 
     /// Applies all of `batch` or none, and returns once a power cut can't undo it.
     ///
@@ -75,12 +87,28 @@ impl dyn Store + '_ {
                     Ok(entries) => entries,
                     Err(error) => return Some(Err(error)),
                 };
-                more = entries.len() == SCAN_PAGE;
+                more = true;
                 keys.start = entries.last()?.key.successor();
                 page = entries.into_iter();
             }
             page.next().map(Ok)
         })
+    }
+
+    /// Removes every entry in `keys`, in small commits.
+    pub fn erase(&self, mut keys: Range<Key>) -> Result<(), Error> {
+        while self.erase_some(&mut keys)? {}
+        Ok(())
+    }
+
+    /// Removes the first few entries in `keys`, and moves its start past them. False if it had none.
+    pub fn erase_some(&self, keys: &mut Range<Key>) -> Result<bool, Error> {
+        let entries = self.scan(keys, ERASE_PAGE)?;
+        let Some(last) = entries.last() else { return Ok(false) };
+        keys.start = last.key.successor();
+        let mut batch = Batch::default();
+        entries.into_iter().for_each(|entry| batch.delete(entry.key));
+        self.commit(&batch).map(|()| true)
     }
 
     /// Every record in `keys`, checked and parsed.

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use parking_lot::Mutex;
 
-use crate::{Batch, Entry, Error, Key, Store};
+use crate::{Batch, Entry, Error, Key, Snapshot, Store};
 
 /// A [`Store`] in memory, which can be made to fail, fill up and lose power.
 #[derive(Debug, Default)]
@@ -84,6 +84,10 @@ impl Store for MemoryStore {
         let disk = self.0.lock();
         let found = disk.written.range(keys.clone()).take(limit);
         Ok(found.map(|(key, bytes)| Entry { key: key.clone(), bytes: bytes.clone() }).collect())
+    }
+
+    fn snapshot(&self) -> Result<Snapshot<'_>, Error> {
+        Ok(Box::new(self.scan(&Key::all(), usize::MAX)?.into_iter().map(Ok)))
     }
 
     fn commit(&self, batch: &Batch) -> Result<(), Error> {

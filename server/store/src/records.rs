@@ -24,6 +24,8 @@ pub struct World {
     pub seed: u64,
     /// Each channel's name and bytes per value.
     pub channels: Vec<(String, u8)>,
+    /// The lowest voxel that edits may write, and the corner just outside.
+    pub bounds: Option<[[i64; 3]; 2]>,
 }
 
 /// What the journal said before it was trimmed.
@@ -120,3 +122,42 @@ pub struct Retry {
     /// How many voxels it changed.
     pub changed: u64,
 }
+
+/// Who made the commits that shared one flush, when, and what they replaced.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct History {
+    /// The last of them.
+    pub version: u64,
+    /// Each one in turn, as `docs/history.md` lays it out.
+    pub commits: ByteBuf,
+}
+
+/// What a stretch of [`History`] records holds, so that a search can pass over it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Segment {
+    /// Its first commit and its last.
+    pub versions: [u64; 2],
+    /// Its earliest time and its latest, in milliseconds since 1970.
+    pub times_ms: [u64; 2],
+    /// What it counts for against the cap.
+    pub bytes: u64,
+    /// Bit `author % 64` for each author.
+    pub authors: u64,
+    /// The lowest chunk that changed, and the corner just outside.
+    pub hull: [[i64; 3]; 2],
+    /// One bit for the hash of each chunk that changed.
+    pub chunks: ByteBuf,
+}
+
+/// The newest commit that history has forgotten.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Horizon {
+    /// Its number, or 0 if nothing is forgotten.
+    pub version: u64,
+    /// No forgotten commit is later than this, in milliseconds since 1970.
+    pub time_ms: u64,
+}
+
+/// The bytes of a record that was set aside, as they were found.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Quarantined(pub ByteBuf);

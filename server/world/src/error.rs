@@ -25,6 +25,8 @@ pub enum Error {
     ValueTooWide { value: Value, channel: String, bytes: usize },
     #[error("{0} is outside the world, whose coordinates run from -{WORLD_LIMIT} to {WORLD_LIMIT}")]
     OutsideWorld(String),
+    #[error("{area} reaches outside this world's bounds, {bounds}")]
+    OutsideBounds { area: VoxelBox, bounds: VoxelBox },
     #[error("the box {0} is empty: its maximum is excluded, so it must be greater on every axis")]
     EmptyBox(VoxelBox),
     #[error("{0}")]
@@ -41,6 +43,12 @@ pub enum Error {
     Conflict { at: Pos, found: Value },
     #[error("this retry id was already used for a different edit")]
     RetryIdReused,
+    #[error("history no longer has the commits up to number {}", .0.version)]
+    Forgotten(crate::history::Horizon),
+    #[error("it was cancelled")]
+    Cancelled,
+    #[error(transparent)]
+    Migration(#[from] voxhold_migrations::Error),
     #[error("chunk {chunk} is damaged: {cause}")]
     Corrupt { chunk: ChunkPos, cause: String },
     #[error("chunk {chunk} couldn't be generated: {cause}")]
@@ -90,13 +98,16 @@ impl Error {
             | Self::EmptyBox(_)
             | Self::Invalid(_) => ErrorKind::Invalid,
             Self::UnknownMaterial { .. } | Self::UnknownMaterialId(_) => ErrorKind::UnknownMaterial,
-            Self::OutsideWorld(_) => ErrorKind::OutsideWorld,
+            Self::OutsideWorld(_) | Self::OutsideBounds { .. } => ErrorKind::OutsideWorld,
             Self::Limit { .. } => ErrorKind::Limit,
-            Self::WorldExists(_) | Self::Conflict { .. } | Self::RetryIdReused => {
-                ErrorKind::Conflict
-            }
+            Self::WorldExists(_)
+            | Self::Conflict { .. }
+            | Self::RetryIdReused
+            | Self::Forgotten(_)
+            | Self::Cancelled => ErrorKind::Conflict,
             Self::Corrupt { .. }
             | Self::Generation { .. }
+            | Self::Migration(_)
             | Self::Store(voxhold_store::Error::Corrupt(_)) => ErrorKind::Damaged,
             Self::OutcomeUnknown(_) => ErrorKind::OutcomeUnknown,
             Self::ReaderExpired | Self::Store(_) => ErrorKind::Unavailable,

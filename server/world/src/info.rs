@@ -1,7 +1,7 @@
 //! What a world is, as fixed at its creation.
 
 use voxhold_store::{Key, WorldNumber, records};
-use voxhold_voxel::Width;
+use voxhold_voxel::{VoxelBox, Width};
 
 use crate::error::Limit;
 use crate::{Error, limits};
@@ -20,6 +20,8 @@ pub struct WorldSpec {
     pub seed: Option<u64>,
     /// The channels after `block`. They start as zeros.
     pub channels: Vec<ChannelSpec>,
+    /// The voxels that edits may write. Terrain goes on beyond them, and can be read.
+    pub bounds: Option<VoxelBox>,
 }
 
 /// One channel of a world.
@@ -48,16 +50,19 @@ pub struct WorldInfo {
     pub seed: u64,
     /// Every channel, `block` first.
     pub channels: Vec<ChannelSpec>,
+    /// The voxels that edits may write.
+    pub bounds: Option<VoxelBox>,
     pub(crate) number: WorldNumber,
 }
 
 impl WorldSpec {
     /// A world with a random seed and only the `block` channel.
     pub fn new(name: impl Into<String>, generator: impl Into<String>) -> Self {
-        Self { name: name.into(), generator: generator.into(), seed: None, channels: Vec::new() }
+        let (name, generator) = (name.into(), generator.into());
+        Self { name, generator, seed: None, channels: Vec::new(), bounds: None }
     }
 
-    /// Checks the names, and returns every channel, `block` first.
+    /// Checks the names and the bounds, and returns every channel, `block` first.
     pub(crate) fn checked_channels(&self) -> Result<Vec<ChannelSpec>, Error> {
         const CHANNELS: Limit = Limit {
             subject: "the world",
@@ -66,6 +71,13 @@ impl WorldSpec {
             advice: "Pack small values into a wider channel",
         };
         check_name("world", &self.name)?;
+        match self.bounds {
+            Some(bounds) if bounds.is_empty() => return Err(Error::EmptyBox(bounds)),
+            Some(bounds) if !VoxelBox::WORLD.encloses(bounds) => {
+                return Err(Error::OutsideWorld(bounds.to_string()));
+            }
+            _ => {}
+        }
         CHANNELS.check(self.channels.len() + 1)?;
         let mut channels = vec![ChannelSpec { name: BLOCK_CHANNEL.into(), width: Width::U32 }];
         for channel in &self.channels {
@@ -98,10 +110,21 @@ impl WorldInfo {
     }
 
     pub(crate) fn to_record(&self) -> records::World {
-        let Self { name, id, epoch, generator, generator_version, seed, channels, number } =
+        let Self { name, id, epoch, generator, generator_version, seed, channels, bounds, number } =
             self.clone();
         let channels = channels.into_iter().map(|spec| (spec.name, spec.width as u8)).collect();
-        records::World { number, name, id, epoch, generator, generator_version, seed, channels }
+        let bounds = bounds.map(|bounds| [bounds.min.into(), bounds.max.into()]);
+        records::World {
+            number,
+            name,
+            id,
+            epoch,
+            generator,
+            generator_version,
+            seed,
+            channels,
+            bounds,
+        }
     }
 
     pub(crate) fn from_record(record: records::World) -> Result<Self, voxhold_store::Error> {
@@ -114,7 +137,9 @@ impl WorldInfo {
             generator_version,
             seed,
             channels,
+            bounds,
         } = record;
+        let bounds = bounds.map(|[min, max]| VoxelBox::new(min.into(), max.into()));
         let channel = |(name, bytes): (String, u8)| {
             Some(ChannelSpec { name, width: Width::from_bytes(bytes.into())? })
         };
@@ -122,12 +147,12 @@ impl WorldInfo {
         let channels = channels
             .filter(|channels| (1..=limits::CHANNELS).contains(&channels.len()))
             .ok_or_else(|| voxhold_store::Error::Corrupt(Key::world(number)))?;
-        Ok(Self { name, id, epoch, generator, generator_version, seed, channels, number })
+        Ok(Self { name, id, epoch, generator, generator_version, seed, channels, bounds, number })
     }
 }
 
 /// Names go into URLs, invites and metrics as they are, so they hold nothing that needs escaping.
-fn check_name(what: &str, name: &str) -> Result<(), Error> {
+pub(crate) fn check_name(what: &str, name: &str) -> Result<(), Error> {
     let plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
     let starts_well = name.starts_with(|first: char| first.is_ascii_alphanumeric());
     if plain && starts_well && name.len() <= limits::NAME_BYTES {

@@ -18,10 +18,14 @@
 //! ```
 
 mod background;
+pub mod backup;
+pub mod check;
 mod checkpoint;
 mod commit;
+mod delete;
 mod edit;
 mod error;
+pub mod history;
 mod info;
 pub mod limits;
 mod lod;
@@ -29,6 +33,8 @@ mod map;
 mod materials;
 mod outer;
 mod parallel;
+mod pregenerate;
+mod progress;
 mod query;
 mod reader;
 mod recover;
@@ -44,6 +50,7 @@ pub use error::{Error, ErrorKind};
 pub use info::{BLOCK_CHANNEL, ChannelSpec, WorldInfo, WorldSpec};
 pub use lod::{BuiltInLods, LodSource};
 pub use parallel::parallel_map;
+pub use progress::Progress;
 pub use query::View;
 pub use reader::Reader;
 pub use stats::{Counters, WorldStats};

@@ -43,6 +43,13 @@ pub const COPY_VOXELS: usize = 1 << 22;
 /// Bytes of replaced chunks that are kept for one consistent read before it is given up.
 pub const READER_BYTES: usize = 256 << 20;
 
+/// Commits in one page of history.
+pub const HISTORY_COMMITS: usize = 1000;
+/// Changed voxels that one page of history lists, over all its commits.
+pub const HISTORY_VOXELS: usize = 1 << 18;
+/// Chunks in a box to pregenerate: 16,384 by 512 by 16,384 voxels.
+pub const PREGENERATED_CHUNKS: u64 = 1 << 22;
+
 /// Refuses more than [`EDIT_OPS`] operations, for callers that would otherwise convert them first.
 pub fn check_op_count(count: usize) -> Result<(), Error> {
     edit_limit("operations", EDIT_OPS as u64).check(count)

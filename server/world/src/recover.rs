@@ -40,11 +40,14 @@ impl World {
             followers: Default::default(),
             checkpointing: Default::default(),
             spawn: Default::default(),
+            history: Default::default(),
+            life: Default::default(),
             generator,
             info,
             shared,
         };
         world.replay_journal()?;
+        world.load_history()?;
         world.committer.lock().resume(world.version());
         Ok(world)
     }

@@ -12,7 +12,7 @@ use voxhold_voxel::lod::LodPos;
 use voxhold_voxel::{Channel, ChunkBox, ChunkPos, Form};
 
 use crate::worlds::Shared;
-use crate::{Error, World};
+use crate::{Error, World, Worlds};
 
 /// An unpacked chunk that nobody used for this long is compressed again.
 const COOLING: Duration = Duration::from_secs(15);
@@ -120,7 +120,28 @@ impl Shared {
     }
 }
 
+impl Worlds {
+    /// Changes the memory that chunks may take, and frees what is over it.
+    pub fn set_residency_bytes(&self, budget_bytes: usize) -> Result<(), Error> {
+        self.shared.residency.budget_bytes.store(budget_bytes, Relaxed);
+        self.shared.trim()
+    }
+
+    /// Frees memory, as the budget would, until chunks take `target_bytes` or all are in use.
+    pub fn trim(&self, target_bytes: usize) -> Result<(), Error> {
+        let _alone = self.shared.residency.sweeping.lock();
+        self.shared.trim_to(target_bytes)
+    }
+}
+
 impl World {
+    /// Saves the chunks of `area` and drops them from memory, but for those in use. Returns how many.
+    pub fn unload(&self, area: ChunkBox) -> Result<usize, Error> {
+        self.save_chunks()?;
+        let resident = self.map.uses().into_iter().map(|(_, pos)| pos);
+        Ok(resident.filter(|&pos| area.contains(pos) && self.map.evict(pos)).count())
+    }
+
     /// Drops the derived forms of the chunk at `pos`.
     fn shrink(&self, pos: ChunkPos) {
         self.shrink_if(pos, |channel| channel.has(Form::Dense) || channel.has(Form::Octree));

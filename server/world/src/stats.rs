@@ -34,6 +34,8 @@ pub struct WorldStats {
     pub resident_chunks: usize,
     /// What the next start would have to replay.
     pub journal_bytes: usize,
+    /// What history counts for against its cap.
+    pub history_bytes: u64,
 }
 
 impl Counters {
@@ -47,10 +49,12 @@ impl World {
     /// The world's present figures.
     pub fn stats(&self) -> WorldStats {
         let resident_chunks = self.map.len();
+        let history_bytes = self.history.lock().bytes();
         let visible = self.visible.read();
         WorldStats {
             version: visible.version,
             resident_chunks,
+            history_bytes,
             journal_bytes: visible.journal.bytes(),
         }
     }

@@ -10,6 +10,8 @@ use voxhold_voxel::{Channel, Chunk, ChunkBox, ChunkPos, Form, Pos, Value, VoxelB
 
 use crate::checkpoint::Journal;
 use crate::commit::{Committer, Flusher, Followers};
+use crate::delete::Life;
+use crate::history::Index;
 use crate::lod::{Lods, Marks};
 use crate::map::{ChunkMap, Slot};
 use crate::materials::Materials;
@@ -32,6 +34,8 @@ pub struct World {
     pub(crate) flusher: Mutex<Flusher>,
     pub(crate) followers: Arc<Followers>,
     pub(crate) checkpointing: Mutex<()>,
+    pub(crate) history: Mutex<Index>,
+    pub(crate) life: Life,
     pub(crate) shared: Arc<Shared>,
 }
 
@@ -150,7 +154,7 @@ impl World {
         })
     }
 
-    fn read_stored(&self, pos: ChunkPos) -> Result<Chunk, Error> {
+    pub(crate) fn read_stored(&self, pos: ChunkPos) -> Result<Chunk, Error> {
         self.shared.counters.chunks_read.fetch_add(1, Relaxed);
         let damaged = Error::in_chunk(pos);
         match self.shared.store.read(&Key::chunk(self.info.number, pos.into())) {
@@ -161,13 +165,13 @@ impl World {
                     packets.into_iter().map(|packet| Channel::from_packet(packet.into_vec()));
                 Ok(Chunk::new(version, channels))
             }
-            Ok(_) => Err(damaged("its record is missing or incomplete")),
+            Ok(_) => self.check_alive().and(Err(damaged("its record is missing or incomplete"))),
             Err(voxhold_store::Error::Corrupt(_)) => Err(damaged("its record fails its checksum")),
             Err(error) => Err(error.into()),
         }
     }
 
-    fn generate(&self, pos: ChunkPos) -> Result<Chunk, Error> {
+    pub(crate) fn generate(&self, pos: ChunkPos) -> Result<Chunk, Error> {
         if let Some(material) = self.generator.uniform(ChunkBox::at(pos)) {
             return Ok(self.untouched(Channel::uniform(material.into())));
         }

@@ -7,19 +7,23 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, SystemTime};
 
 use parking_lot::{Mutex, RwLock};
+use voxhold_migrations::{MIGRATIONS, Report};
 use voxhold_store::{Batch, Key, SledStore, Store};
 use voxhold_terrain::{Generator, UnknownGenerator};
 
 use crate::background::Signal;
+use crate::delete::{Graves, unused_number};
+use crate::history::Retention;
 use crate::map::Usage;
 use crate::residency::Residency;
 use crate::{BuiltInLods, Counters, Error, LodSource, World, WorldInfo, WorldSpec, materials};
 
 /// The worlds of one store.
 pub struct Worlds {
-    by_name: RwLock<BTreeMap<String, Arc<World>>>,
-    /// Held while a world is being created.
-    creating: Mutex<()>,
+    pub(crate) by_name: RwLock<BTreeMap<String, Arc<World>>>,
+    /// Held while a world is being created or deleted.
+    pub(crate) creating: Mutex<()>,
+    pub(crate) graves: Mutex<Graves>,
     pub(crate) shared: Arc<Shared>,
 }
 
@@ -33,6 +37,8 @@ pub type GeneratorSource = dyn Fn(&str, Option<u32>, u64) -> Result<(Arc<dyn Gen
 pub struct Options {
     /// The memory that all worlds' chunks may take. Chunks in use by an edit can go past it.
     pub residency_bytes: usize,
+    /// How much history each world keeps.
+    pub history: Retention,
     /// The time since 1970.
     pub clock: Arc<dyn Fn() -> Duration + Send + Sync>,
     /// The source of ids, epochs and default seeds.
@@ -59,14 +65,18 @@ impl Worlds {
         Self::open(Arc::new(SledStore::open(folder)?), options)
     }
 
-    /// Opens the worlds in `store`, and recovers every edit that was acknowledged.
+    /// Opens the worlds in `store`, migrated if need be, and recovers every edit that was acknowledged.
     pub fn open(store: Arc<dyn Store>, options: Options) -> Result<Arc<Self>, Error> {
+        for Report { step, records } in MIGRATIONS.run(&*store)? {
+            tracing::info!(format = step.to, records, step.summary, "upgraded the data");
+        }
+        let graves = Mutex::new(Graves::load(&*store)?);
         let (usage, counters, flush_wanted, upkeep_wanted) = Default::default();
         let residency = Residency::new(options.residency_bytes);
         let shared =
             Shared { store, usage, residency, counters, flush_wanted, upkeep_wanted, options };
         let (by_name, creating) = Default::default();
-        let worlds = Self { by_name, creating, shared: Arc::new(shared) };
+        let worlds = Self { by_name, creating, graves, shared: Arc::new(shared) };
         for record in worlds.shared.store.records(Key::worlds()) {
             let info = WorldInfo::from_record(record?)?;
             let generators = &worlds.shared.options.generators;
@@ -100,7 +110,7 @@ impl Worlds {
         if self.get(&spec.name).is_ok() {
             return Err(Error::WorldExists(spec.name));
         }
-        let number = self.list().iter().map(|world| world.info.number).max().unwrap_or(0) + 1;
+        let number = unused_number(&*self.shared.store)?;
         let (name, id, epoch) = (spec.name, random(), random());
         let info = WorldInfo {
             name,
@@ -110,6 +120,7 @@ impl Worlds {
             generator_version,
             seed,
             channels,
+            bounds: spec.bounds,
             number,
         };
         let mut batch = Batch::default();
@@ -124,7 +135,8 @@ impl Worlds {
     }
 
     /// One round of upkeep: recovery after a failed write, checkpoints that are due, the residency
-    /// budget and expired retry ids. [`Background`](crate::Background) calls it as needed.
+    /// budget, expired retry ids, old history and deleted worlds.
+    /// [`Background`](crate::Background) calls it as needed.
     pub fn maintain(&self) -> Result<(), Error> {
         self.shared.store.recover()?;
         self.shared.cool();
@@ -135,7 +147,9 @@ impl Worlds {
             }
             world.save_lods_if_due();
             world.expire_retries()?;
+            world.trim_history()?;
         }
+        self.erase_deleted()?;
         self.shared.trim()
     }
 
@@ -186,6 +200,7 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             residency_bytes: 512 << 20,
+            history: Retention::default(),
             clock: Arc::new(|| SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()),
             random: Arc::new(|| getrandom::u64().expect("the system has a source of randomness")),
             generators: Arc::new(voxhold_terrain::built_in),

@@ -129,6 +129,7 @@ impl NewWorld {
                 Seed::Text(text) => parse_seed(&text),
             }),
             channels: self.channels.into_iter().map(channel).collect::<Result<_, Problem>>()?,
+            bounds: None,
         })
     }
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::parts;
-use crate::{Batch, Error, Key, envelope};
+use crate::{Batch, Error, FORMAT_VERSION, Key, envelope};
 
 /// Sled moves a page above a quarter of a segment to a file that it never syncs. With the size of
 /// [`parts`], no page gets there. Fixed when the database is created.
@@ -15,7 +15,7 @@ const CACHE_BYTES: u64 = 1 << 20;
 /// A dropped database's threads may hold its file for a moment: this many waits of a millisecond.
 const CLOSE_WAITS: u32 = 5_000;
 
-/// An open sled database of the current format.
+/// An open sled database.
 pub(super) struct Database {
     db: sled::Db,
     /// Sled's data file. Its background flusher only logs a failed sync; this handle reports it.
@@ -55,7 +55,11 @@ impl Database {
         let marker = parts::get(&database.db, &Key::format())?.ok_or_else(|| {
             Error::Io(format!("{} is damaged or isn't a Voxhold store", path.display()))
         })?;
-        envelope::open::<()>(&Key::format(), &marker)?;
+        // An older format opens, so that it can be migrated.
+        let (format, _) = envelope::contents(&Key::format(), &marker)?;
+        if format > FORMAT_VERSION {
+            return Err(Error::NewerFormat(format));
+        }
 
         database.sync()?;
         fs::read_dir(&path)?.try_for_each(|entry| sync_path(&entry?.path()))?;
@@ -87,6 +91,12 @@ impl Database {
         let _ = rustix::fs::fadvise(&self.file, 0, None, rustix::fs::Advice::DontNeed);
     }
 
+    /// Closes the database, and waits until its threads have let go of it.
+    pub(super) fn close(self) {
+        drop(self.db);
+        wait_until_closed(&self.file);
+    }
+
     pub(super) fn disk_bytes(&self) -> Option<u64> {
         self.db.size_on_disk().ok()
     }
@@ -95,9 +105,7 @@ impl Database {
 /// Makes an existing database safe for sled to open.
 fn prepare(path: &Path) -> Result<(), Error> {
     let file = File::open(path.join("db"))?;
-    for _ in (0..CLOSE_WAITS).take_while(|_| file.try_lock().is_err()) {
-        std::thread::sleep(Duration::from_millis(1));
-    }
+    wait_until_closed(&file);
     // A kill while opening leaves half a snapshot, which sled would read and call corruption.
     for entry in fs::read_dir(path)? {
         let path = entry?.path();
@@ -110,14 +118,20 @@ fn prepare(path: &Path) -> Result<(), Error> {
     Ok(file.sync_data()?)
 }
 
-fn sync_path(path: &Path) -> std::io::Result<()> {
+fn wait_until_closed(file: &File) {
+    for _ in (0..CLOSE_WAITS).take_while(|_| file.try_lock().is_err()) {
+        std::thread::sleep(Duration::from_millis(1));
+    }
+}
+
+pub(super) fn sync_path(path: &Path) -> std::io::Result<()> {
     File::open(path)?.sync_all()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Entry, FORMAT_VERSION, SledStore, Store};
+    use crate::{Entry, SledStore, Store};
 
     #[test]
     fn newer_format_is_refused_with_a_way_out() {

@@ -1,7 +1,9 @@
 //! The store on sled, with all that sled needs to survive a power cut and a full disk.
 
+mod compact;
 mod database;
 mod parts;
+mod snapshot;
 mod space;
 #[cfg(target_os = "linux")]
 mod sync;
@@ -12,8 +14,10 @@ use std::path::{Path, PathBuf};
 
 use parking_lot::{MappedRwLockReadGuard, Mutex, RwLock, RwLockReadGuard};
 
-use crate::{Batch, Entry, Error, Key, Store};
+use crate::{Batch, Entry, Error, Key, Snapshot, Store};
+pub use compact::Compacted;
 use database::Database;
+use snapshot::Snapshots;
 use space::Space;
 
 /// A [`Store`] in a data folder, which it holds locked against other processes.
@@ -22,7 +26,7 @@ pub struct SledStore {
     /// so that nobody reads a record's parts from both sides of it.
     database: RwLock<Option<Database>>,
     /// Held by the one thread that is committing or recovering.
-    writer: Mutex<()>,
+    writer: Mutex<Snapshots>,
     failure: Mutex<Option<Error>>,
     space: Space,
     folder: PathBuf,
@@ -41,7 +45,7 @@ impl SledStore {
 
     /// Whether `folder` holds a store.
     pub fn exists(folder: &Path) -> bool {
-        Database::path(folder).exists()
+        Database::path(folder).exists() || compact::displaced(folder).exists()
     }
 
     fn try_open(folder: &Path) -> Result<Self, Error> {
@@ -55,6 +59,7 @@ impl SledStore {
             TryLockError::Error(error) => error.into(),
         })?;
         let folder = folder.canonicalize()?;
+        compact::clear_away(&folder)?;
         let space = Space::new(&folder);
         space.adjust_ballast();
         let database = RwLock::new(Some(Database::open(&folder)?));
@@ -89,9 +94,16 @@ impl Store for SledStore {
         parts::scan(self.database()?.tree(), keys, limit)
     }
 
-    fn commit(&self, batch: &Batch) -> Result<(), Error> {
-        let _writer = self.writer.lock();
+    fn snapshot(&self) -> Result<Snapshot<'_>, Error> {
+        let mut snapshots = self.writer.lock();
         self.healthy()?;
+        Ok(Box::new(snapshots.start(self)))
+    }
+
+    fn commit(&self, batch: &Batch) -> Result<(), Error> {
+        let mut snapshots = self.writer.lock();
+        self.healthy()?;
+        snapshots.preserve(self, batch);
         self.write_and_sync(batch).inspect_err(|error| *self.failure.lock() = Some(error.clone()))
     }
 

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use crate::{Batch, Entry, Error, Key};
+use crate::{Batch, Entry, Error, Key, SCAN_BYTES};
 
 /// Keeps sled's pages out of the blob files that it never syncs.
 const PART_BYTES: usize = 15 << 10;
@@ -19,14 +19,18 @@ pub(super) fn scan(
     keys: &Range<Key>,
     limit: usize,
 ) -> Result<Vec<Entry>, Error> {
-    let firsts = tree.range(first_key(&keys.start)..first_key(&keys.end)).take(limit);
-    firsts
-        .map(|found| {
-            let (key, first) = found?;
-            let key = Key::from_bytes(key[1..].into());
-            Ok(Entry { bytes: join(tree, &key, &first)?, key })
-        })
-        .collect()
+    let (mut entries, mut total) = (Vec::new(), 0);
+    for found in tree.range(first_key(&keys.start)..first_key(&keys.end)).take(limit) {
+        let (key, first) = found?;
+        let key = Key::from_bytes(key[1..].into());
+        let bytes = join(tree, &key, &first)?;
+        total += bytes.len();
+        entries.push(Entry { key, bytes });
+        if total >= SCAN_BYTES {
+            break;
+        }
+    }
+    Ok(entries)
 }
 
 /// Sled's form of `batch`, which also removes the parts that a shorter record no longer needs.
@@ -48,12 +52,13 @@ pub(super) fn split(tree: &sled::Tree, batch: &Batch) -> Result<sled::Batch, Err
     Ok(split)
 }
 
+/// A record that lacks a part is cut short there, so it fails its checksum and a scan can pass it.
 fn join(tree: &sled::Tree, key: &Key, first: &[u8]) -> Result<Vec<u8>, Error> {
-    let corrupt = || Error::Corrupt(key.clone());
-    let (further, first) = header(first).ok_or_else(corrupt)?;
+    let (further, first) = header(first).unwrap_or_default();
     let mut bytes = first.to_vec();
     for index in 0..further {
-        bytes.extend_from_slice(&tree.get(further_key(key, index))?.ok_or_else(corrupt)?);
+        let Some(part) = tree.get(further_key(key, index))? else { break };
+        bytes.extend_from_slice(&part);
     }
     Ok(bytes)
 }

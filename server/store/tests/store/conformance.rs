@@ -1,7 +1,7 @@
 use voxhold_store::records::{ByteBuf, Chunk, Progress};
 use voxhold_store::{Batch, Entry, Error, Fault, Key, MemoryStore, SledStore, Store, Table};
 
-fn on_every_store(test: impl Fn(&dyn Store)) {
+pub fn on_every_store(test: impl Fn(&dyn Store)) {
     test(&MemoryStore::default());
     let folder = tempfile::tempdir().unwrap();
     test(&SledStore::open(folder.path()).unwrap());

@@ -1,4 +1,5 @@
 //! What every store must do, and what the one on sled must do with its folder.
 
+mod backup;
 mod conformance;
 mod folder;

@@ -20,6 +20,7 @@ struct Closed {
     version: u64,
     group: Group,
     batch: Batch,
+    journal_bytes: usize,
 }
 
 impl World {
@@ -45,7 +46,7 @@ impl World {
     }
 
     fn close_group(&self) -> Option<Closed> {
-        let (version, group) = {
+        let (version, mut group) = {
             let mut committer = self.committer.lock();
             committer.open.waiters.first()?;
             (committer.version, std::mem::take(&mut committer.open))
@@ -61,10 +62,12 @@ impl World {
             batch.put(Key::journal(self.info.number, version), &record);
         }
         group.retries.iter().for_each(|(key, record)| batch.put(key.clone(), record));
-        Some(Closed { version, group, batch })
+        let journal_bytes = batch.bytes();
+        self.record_history(std::mem::take(&mut group.history), &mut batch);
+        Some(Closed { version, group, batch, journal_bytes })
     }
 
-    fn publish(&self, Closed { version, group, batch }: Closed) {
+    fn publish(&self, Closed { version, group, journal_bytes, .. }: Closed) {
         if !group.changes.is_empty() {
             let (slots, changes): (Vec<_>, Vec<_>) = group.changes.into_values().unzip();
             // Freeing the old versions is left until the lock is released.
@@ -75,7 +78,7 @@ impl World {
                 replaced.push(visible.replace(change.pos, slot, change.chunk.clone()));
             }
             visible.version = version;
-            visible.journal.push(version, batch.bytes(), self.shared.now());
+            visible.journal.push(version, journal_bytes, self.shared.now());
             let is_long = visible.journal.is_long();
             drop(visible);
             if is_long {

@@ -5,6 +5,7 @@
 
 mod flush;
 mod follow;
+mod quarantine;
 mod retry;
 mod stage;
 
@@ -14,6 +15,7 @@ use indexmap::IndexMap;
 use voxhold_store::{Key, records};
 use voxhold_voxel::ChunkPos;
 
+use crate::history::Log;
 use crate::map::Slot;
 use crate::{Error, Outcome};
 pub(crate) use flush::Flusher;
@@ -35,6 +37,7 @@ pub(crate) struct Committer {
 struct Group {
     /// What they do to each chunk, with the slot that this pins until they are published.
     changes: IndexMap<ChunkPos, (Arc<Slot>, Change), foldhash::fast::RandomState>,
+    history: Log,
     retries: Vec<(Key, records::Retry)>,
     waiters: Vec<Waiter>,
 }

@@ -13,6 +13,7 @@ use voxhold_voxel::{Chunk, ChunkPos, Form};
 use super::retry::RetryId;
 use super::{Change, Committer, Waiter};
 use crate::edit::{Applied, Plan, apply};
+use crate::history::Stamp;
 use crate::map::Slot;
 use crate::{Edit, Error, Op, Outcome, World, parallel_map};
 
@@ -68,9 +69,14 @@ impl World {
             Ok(prepared) => prepared,
             Err(error) => return done(Err(error)),
         };
-        let id = RetryId::of(edit, self.shared.now());
+        let now = self.shared.now();
+        let id = RetryId::of(edit, now);
         let mut committer = self.committer.lock();
-        let answer = committer.stage(self, id, prepared);
+        if let Err(error) = self.check_alive() {
+            drop(committer);
+            return done(Err(error));
+        }
+        let answer = committer.stage(self, id, Stamp::of(edit, now), prepared);
         committer.open.waiters.push(Waiter { answer, done: Box::new(done) });
     }
 
@@ -153,6 +159,7 @@ impl Committer {
         &mut self,
         world: &World,
         id: Option<RetryId>,
+        stamp: Stamp,
         Prepared { mut touched, sources }: Prepared<impl Iterator<Item = &'a Op> + Clone>,
     ) -> Result<Outcome, Error> {
         if let Some(id) = &id
@@ -174,7 +181,10 @@ impl Committer {
 
         // Nothing can fail from here on.
         let changed = results.iter().map(|applied| applied.changed).sum();
-        self.version += u64::from(changed > 0);
+        if changed > 0 {
+            self.version += 1;
+            self.open.history.begin(self.version, stamp);
+        }
         let mut chunks = Vec::with_capacity(touched.len());
         for (Touched { pos, slot, .. }, mut applied) in touched.into_iter().zip(results) {
             let is_changed = applied.changed > 0;
@@ -193,7 +203,9 @@ impl Committer {
         Ok(Outcome { version: self.version, changed, chunks })
     }
 
-    fn add(&mut self, pos: ChunkPos, slot: Arc<Slot>, Applied { chunk, delta, .. }: Applied) {
+    pub(super) fn add(&mut self, pos: ChunkPos, slot: Arc<Slot>, applied: Applied) {
+        self.open.history.add(pos, &applied);
+        let Applied { chunk, delta, .. } = applied;
         let chunk = Arc::new(chunk);
         slot.stage(chunk.clone());
         match self.open.changes.entry(pos) {

@@ -10,6 +10,7 @@ use voxhold_voxel::{
 };
 
 use super::{Shape, bad_packet, bulk};
+use crate::history::Trace;
 use crate::{Error, Op};
 
 /// Up to this many changed cells, a bulk write travels as sets, which are then smaller than a packet.
@@ -19,6 +20,7 @@ const MOST_SETS: usize = 128;
 pub(crate) struct Applied {
     pub chunk: Chunk,
     pub delta: Delta,
+    pub trace: Trace,
     pub changed: u64,
 }
 
@@ -34,6 +36,7 @@ struct Target<'a> {
     index: u8,
     channel: &'a mut Channel,
     delta: &'a mut Delta,
+    trace: &'a mut Trace,
 }
 
 /// `source` gives the chunks that copies read, as they are before the edit.
@@ -43,17 +46,18 @@ pub(crate) fn apply<'a>(
     ops: impl Iterator<Item = &'a Op>,
     source: &dyn Fn(ChunkPos) -> Arc<Chunk>,
 ) -> Result<Applied, Error> {
-    let (mut delta, mut changed) = (Delta::default(), 0);
+    let (mut delta, mut trace, mut changed) = (Delta::default(), Trace::of(&chunk), 0);
     for op in ops {
         let channel = &mut chunk.channels_mut()[usize::from(op.channel())];
-        let mut target = Target { index: op.channel(), channel, delta: &mut delta };
+        let mut target =
+            Target { index: op.channel(), channel, delta: &mut delta, trace: &mut trace };
         changed += target.run(pos, op, source).map_err(|stop| match stop {
             Stop::Unexpected(cell, found) => Error::Conflict { at: pos.voxel(cell), found },
             Stop::Damaged(cause) => Error::in_chunk(pos)(cause),
             Stop::Other(error) => *error,
         })? as u64;
     }
-    Ok(Applied { chunk, delta, changed })
+    Ok(Applied { chunk, delta, trace, changed })
 }
 
 /// Each method returns how many cells it changed, and records no effect if that is none.
@@ -90,6 +94,10 @@ impl Target<'_> {
                     filter,
                 ))
             }),
+            Op::Revert { ref from, ref to, .. } => self.rewrite(|before| {
+                let [from, to] = [from, to].map(|voxels| voxels.to_dense().map_err(bad_packet));
+                Ok(bulk::reverted(before, cells, &from?, &to?))
+            }),
         }
     }
 
@@ -100,6 +108,7 @@ impl Target<'_> {
             return Err(Stop::Unexpected(cell, found));
         }
         if found != value {
+            self.trace.cell(self.index, found);
             self.channel.set(cell, value)?;
             self.delta.push(Effect::Set { channel: self.index, cell, value });
         }
@@ -117,6 +126,7 @@ impl Target<'_> {
         }
         let changed = self.channel.count_other(area, value)?;
         if changed > 0 {
+            self.trace.area(self.index, self.channel, area)?;
             self.channel.fill(area, value)?;
             self.delta.push(Effect::Fill { channel: self.index, area, value });
         }
@@ -151,12 +161,14 @@ impl Target<'_> {
         let after = &change(&before).map_err(|error| Stop::Other(error.into()))?;
         let changed = before.count_differences(after);
         if changed > MOST_SETS {
+            self.trace.area(self.index, self.channel, CellBox::ALL)?;
             let packet = codec::encode(after);
             self.delta.push(Effect::Replace { channel: self.index, packet: &packet });
             *self.channel = Channel::from_packet(packet);
         } else {
             for cell in cells().filter(|&cell| before.get(cell) != after.get(cell)).take(changed) {
                 let value = after.get(cell);
+                self.trace.cell(self.index, before.get(cell));
                 self.channel.set(cell, value)?;
                 self.delta.push(Effect::Set { channel: self.index, cell, value });
             }

@@ -1,6 +1,6 @@
 //! Works out what a chunk holds after an operation that writes more than one value, or only some cells.
 
-use voxhold_voxel::{ChunkPos, Clip, Dense, Filter, Pos, Shape, Value, VoxelBox};
+use voxhold_voxel::{Cell, CellBox, ChunkPos, Clip, Dense, Filter, Pos, Shape, Value, VoxelBox};
 
 use crate::Error;
 
@@ -51,4 +51,17 @@ pub(super) fn copied(
         let to = part.relative_to(back).cells_in(area.min.chunk());
         Ok(after.spliced(&source(chunk)?, to.map(|to| (to, part.min.cell())), filter))
     })
+}
+
+/// `before` with those cells of `area` that hold what `from` does taken to what `to` does.
+pub(super) fn reverted(before: &Dense, area: CellBox, from: &Dense, to: &Dense) -> Dense {
+    let mut after = before.clone();
+    area.for_each_span(|span| {
+        for cell in span.map(Cell::from_index) {
+            if from.get(cell) != to.get(cell) && from.get(cell) == before.get(cell) {
+                after.set(cell, to.get(cell));
+            }
+        }
+    });
+    after
 }

@@ -1,6 +1,7 @@
 //! Edits as callers state them.
 
 mod apply;
+mod bounds;
 mod bulk;
 mod plan;
 
@@ -42,6 +43,9 @@ pub enum Op {
     Copy { channel: u8, from: VoxelBox, to: Pos, filter: Filter },
     /// Writes those of a whole chunk's `voxels` that match `filter`.
     Put { channel: u8, chunk: ChunkPos, voxels: Channel, filter: Filter },
+    /// Where `from` and `to` differ in `area`, a box inside one chunk, writes `to` over the voxels
+    /// that still hold `from`. A rollback is made of these, so it never overwrites a newer edit.
+    Revert { channel: u8, area: VoxelBox, from: Channel, to: Channel },
 }
 
 /// What a durable edit did.
@@ -81,7 +85,8 @@ impl Op {
         | Self::Paint { channel, .. }
         | Self::Paste { channel, .. }
         | Self::Copy { channel, .. }
-        | Self::Put { channel, .. }) = self;
+        | Self::Put { channel, .. }
+        | Self::Revert { channel, .. }) = self;
         *channel
     }
 
@@ -90,7 +95,7 @@ impl Op {
     pub fn area(&self) -> VoxelBox {
         match self {
             Self::Set { at, .. } => VoxelBox::at(*at),
-            Self::Fill { area, .. } => *area,
+            Self::Fill { area, .. } | Self::Revert { area, .. } => *area,
             Self::Paint { shape, .. } => shape.bounds(),
             Self::Paste { at, clip, .. } => clip.placed(*at),
             Self::Copy { from, to, .. } => from.relative_to(from.min).shifted(*to),
@@ -117,6 +122,7 @@ impl Op {
             Self::Paint { value, .. } => *value,
             Self::Paste { clip, filter, .. } => largest(clip.palette(), filter),
             Self::Copy { .. } => 0,
+            Self::Revert { to, .. } => largest(&to.values().map_err(bad_packet)?, &Filter::Any),
             Self::Put { voxels, filter, .. } => {
                 largest(&voxels.values().map_err(bad_packet)?, filter)
             }

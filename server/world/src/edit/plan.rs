@@ -49,6 +49,7 @@ impl Plan {
                 return Err(Error::ValueTooWide { value, channel, bytes });
             }
             world.check_inside(op.area())?;
+            world.info.bounds.map_or(Ok(()), |bounds| op.check_within(bounds))?;
             voxels = voxels.saturating_add(op.area().volume());
         }
         VOXELS.check(voxels)?;

@@ -1,9 +1,12 @@
 //! Worlds on a store in memory and a fake clock.
 
+mod backup;
 mod edits;
 mod faults;
+mod history;
 mod lod;
 mod model;
+mod operating;
 mod queries;
 mod residency;
 mod rig;

@@ -75,6 +75,7 @@ impl Model {
                         offered(before[index(from.min + offset)], filter)
                     }
                     Op::Put { filter, .. } => offered(dense.as_ref()?.get(at.cell()), filter),
+                    Op::Revert { .. } => unreachable!("the tests of history make these"),
                 };
                 next.0[usize::from(op.channel())][index(at)] = value;
                 changed += u64::from(held != value);
