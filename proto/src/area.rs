@@ -78,7 +78,7 @@ impl Area {
     }
 
     /// A box around the chunks covered, inside the world.
-    fn bounds(self) -> ChunkBox {
+    pub fn bounds(self) -> ChunkBox {
         let voxels = match self {
             Self::Box(voxels) => voxels,
             Self::Around { centre, radius } => {

@@ -17,7 +17,7 @@ pub mod client_message {
         /// Opens the session.
         #[prost(message, tag = "2")]
         Hello(super::Hello),
-        /// Names chunks kept from an earlier session.
+        /// Names chunks kept from earlier.
         #[prost(message, tag = "3")]
         Have(super::Have),
         /// Says which chunks the client wants.
@@ -109,6 +109,15 @@ pub struct Hello {
     /// Whether materials should come without their names.
     #[prost(bool, tag = "8")]
     pub nameless: bool,
+    /// The most bits of a palette index that it takes, or 0 for any. Richer chunks are reduced.
+    #[prost(uint32, tag = "9")]
+    pub max_bits: u32,
+    /// The largest snapshot that it takes, or 0 for any. Larger chunks are reduced.
+    #[prost(uint32, tag = "10")]
+    pub max_chunk_bytes: u32,
+    /// Whether it forgets materials that it isn't using, so that each use must define them again.
+    #[prost(bool, tag = "11")]
+    pub forgetful: bool,
 }
 /// A server's first message.
 #[derive(Clone, PartialEq, ::prost::Message)]
@@ -155,7 +164,7 @@ pub struct Position {
     #[prost(sint64, tag = "3")]
     pub z: i64,
 }
-/// Chunks kept from an earlier session with the same world id and epoch. Only before the first view.
+/// Chunks kept from earlier, of the same world id and epoch. Send it ahead of the view that has them.
 #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
 pub struct Have {
     /// Packed stamps.

@@ -33,6 +33,12 @@ pub struct Capabilities {
     pub zstd: bool,
     /// Whether materials should come with their names.
     pub material_names: bool,
+    /// The most bits of a palette index: 2, 3, 4 or 8. A chunk with more materials arrives reduced.
+    pub max_bits: Option<u8>,
+    /// The largest snapshot. A larger chunk arrives reduced, or fails if even that is too large.
+    pub max_chunk_bytes: Option<u32>,
+    /// Whether the replica forgets unused materials, so that the server must repeat them.
+    pub forgetful: bool,
 }
 
 impl Config {
@@ -58,6 +64,9 @@ impl Config {
             compact,
             zstd: zstd && cfg!(feature = "zstd"),
             nameless: !material_names,
+            max_bits: self.capabilities.max_bits.map_or(0, |bits| bits.max(1).into()),
+            max_chunk_bytes: self.capabilities.max_chunk_bytes.map_or(0, |bytes| bytes.max(1)),
+            forgetful: self.capabilities.forgetful,
         }
     }
 }
@@ -70,6 +79,9 @@ impl Default for Capabilities {
             compact: true,
             zstd: cfg!(feature = "zstd"),
             material_names: true,
+            max_bits: None,
+            max_chunk_bytes: None,
+            forgetful: false,
         }
     }
 }

@@ -20,6 +20,8 @@
 
 extern crate alloc;
 
+mod allowance;
+mod arena;
 mod config;
 mod event;
 #[cfg(target_has_atomic = "ptr")]
@@ -32,6 +34,9 @@ mod requests;
 mod session;
 mod view;
 
+#[cfg(feature = "flash")]
+pub use arena::FlashPager;
+pub use arena::{Arena, ArenaError, ArenaOptions, BlockMesher, Look, Pager, Part, Strip, UNKNOWN};
 pub use config::{Capabilities, Config};
 pub use event::{Changes, Edited, Event, Reply};
 #[cfg(target_has_atomic = "ptr")]
@@ -44,3 +49,9 @@ pub use view::{Coverage, Subscription};
 pub use voxhold_proto::payload::bulk::Bulk;
 pub use voxhold_proto::payload::ops::Op;
 pub use voxhold_proto::{Area, ChunkSet, ErrorCode, Refusal};
+
+/// An ordered map. On bare metal it is a sorted vector, as each kind of B-tree takes 4 KB of flash.
+#[cfg(not(target_os = "none"))]
+type Map<K, V> = alloc::collections::BTreeMap<K, V>;
+#[cfg(target_os = "none")]
+type Map<K, V> = litemap::LiteMap<K, V>;

@@ -2,19 +2,18 @@
 //!
 //! They never change the replica, so undoing one is forgetting it.
 
-use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
 use voxhold_proto::payload::ops::Op;
 use voxhold_voxel::{ChunkPos, Delta, Effect};
 
-use crate::RequestId;
+use crate::{Map, RequestId};
 
 /// A server refuses an operation on more chunks than this, so it isn't worth predicting.
 const MAX_CHUNKS: u128 = 1 << 14;
 
 #[derive(Debug, Default)]
-pub struct Predictions(BTreeMap<ChunkPos, Vec<Prediction>>);
+pub struct Predictions(Map<ChunkPos, Vec<Prediction>>);
 
 /// What one edit does to one chunk.
 #[derive(Debug)]

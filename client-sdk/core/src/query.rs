@@ -30,7 +30,7 @@ impl Queried {
 impl<R: Replica> Session<R> {
     /// Asks the server about one channel, in or out of view. Only one query may be unanswered.
     pub fn query(&mut self, channel: u8, query: &Query) -> Result<RequestId, Refusal> {
-        let request = self.requests.reserve()?;
+        let request = self.requests.reserve(self.allowance.requests)?;
         let kind = Kind::Query(query::write(channel, query).into());
         self.requests.insert(request, Request { kind, predicted: Vec::new() });
         Ok(request)
@@ -39,7 +39,7 @@ impl<R: Replica> Session<R> {
     /// Sends an atomic edit of bulk operations. It isn't predicted, and shows when its deltas arrive.
     pub fn edit_bulk(&mut self, ops: &[Bulk]) -> Result<RequestId, Refusal> {
         let ops = bulk::write(ops)?.into();
-        let request = self.requests.reserve()?;
+        let request = self.requests.reserve(self.allowance.requests)?;
         let kind = Kind::Edit(message::Edit { id: self.retry_id(request), ops, bulk: true });
         self.requests.insert(request, Request { kind, predicted: Vec::new() });
         Ok(request)

@@ -7,15 +7,13 @@ use voxhold_proto::message::{self, server_message::Kind};
 use voxhold_proto::message::{Deltas, Materials, ServerMessage, Terrain, Welcome};
 use voxhold_proto::payload::terrain::{self, Entry};
 use voxhold_proto::payload::{deltas, materials, stamps};
-use voxhold_proto::{ChunkSet, ErrorCode, Refusal, frame, limits};
+use voxhold_proto::{ChunkSet, ErrorCode, Refusal, frame};
 use voxhold_voxel::{ChunkPos, Width};
 
 use crate::{
     Changes, Coverage, Edited, Event, Lane, Replica, Reply, RequestId, Session, WorldInfo,
 };
 
-/// Failures beyond this many are reported as events, but not remembered.
-const MAX_FAILED: usize = 1 << 12;
 /// A channel's index is one byte.
 const MAX_CHANNELS: usize = 1 << u8::BITS;
 
@@ -75,6 +73,7 @@ impl<R: Replica> Session<R> {
             self.replica.clear();
             self.predictions = Default::default();
         }
+        self.world.iter().for_each(|world| self.replica.enter(world));
         self.failed.clear();
         self.define(&materials.unwrap_or_default())?;
         self.send_held();
@@ -88,27 +87,28 @@ impl<R: Replica> Session<R> {
     }
 
     fn handle_terrain(&mut self, terrain: Terrain) -> Result<(), Refusal> {
-        let Terrain { batch, mut entries, ready, trimmed } = terrain;
-        let parts = &mut self.link.parts;
-        if parts.len() + entries.len() > limits::BATCH_BYTES {
-            return Err(Refusal::malformed("terrain batch: it never ends"));
+        let Terrain { batch, entries, ready, trimmed } = terrain;
+        if batch == 0 {
+            return self.parts.push(&entries);
         }
-        if batch == 0 || !parts.is_empty() {
-            parts.extend_from_slice(&entries);
-            if batch == 0 {
-                return Ok(());
-            }
-            entries = core::mem::take(parts).into();
-        }
-        let channels = self.world.as_ref().map_or(0, |world| world.channels.len());
-        for entry in terrain::read(&entries, channels) {
-            let (chunks, entry) = entry?;
-            self.handle_entry(chunks, entry);
-        }
+        let mut parts = core::mem::take(&mut self.parts);
+        let handled = parts.join(&entries).and_then(|entries| self.handle_entries(entries));
+        parts.clear();
+        self.parts = parts;
+        handled?;
         self.link.ack = Some(batch);
         let coverage = if trimmed { Coverage::Trimmed } else { Coverage::Whole };
         if self.view.complete(ready, coverage) {
             self.events.push_back(Event::Ready(coverage));
+        }
+        Ok(())
+    }
+
+    fn handle_entries(&mut self, entries: &[u8]) -> Result<(), Refusal> {
+        let channels = self.world.as_ref().map_or(0, |world| world.channels.len());
+        for entry in terrain::read(entries, channels) {
+            let (chunks, entry) = entry?;
+            self.handle_entry(chunks, entry);
         }
         Ok(())
     }
@@ -118,18 +118,35 @@ impl<R: Replica> Session<R> {
             Entry::Snapshot(snapshot) => {
                 let mut loaded = chunks;
                 for pos in chunks.iter() {
-                    self.failed.remove(&pos);
+                    let failed_before = self.failed.remove(&pos).is_some();
                     if self.replica.insert(pos, snapshot).is_err() {
                         loaded.mask &= !ChunkSet::from(pos).mask;
                         self.fail(pos.into(), ErrorCode::Corrupt);
+                        // Once, since the server may have nothing better.
+                        if !failed_before && self.failure(pos).is_some() {
+                            self.resync(pos);
+                        }
                     }
                     self.settle(pos);
                 }
                 self.events.extend((loaded.mask != 0).then_some(Event::Loaded(loaded)));
             }
-            Entry::Keep => {}
+            Entry::Keep(version) => {
+                for pos in chunks.iter() {
+                    if self.replica.version(pos).is_some() {
+                        continue;
+                    }
+                    match self.replica.recall(pos, version) {
+                        Ok(()) => self.events.push_back(Event::Loaded(pos.into())),
+                        Err(_) => self.resync(pos),
+                    }
+                }
+            }
             Entry::Unload => {
-                chunks.iter().for_each(|pos| self.drop_chunk(pos));
+                for pos in chunks.iter() {
+                    self.replica.unload(pos);
+                    self.drop_chunk(pos);
+                }
                 self.events.push_back(Event::Unloaded(chunks));
             }
             Entry::Failed(code) => self.fail(chunks, code),
@@ -166,7 +183,7 @@ impl<R: Replica> Session<R> {
     fn fail(&mut self, chunks: ChunkSet, code: ErrorCode) {
         for pos in chunks.iter() {
             self.drop_chunk(pos);
-            if self.failed.len() < MAX_FAILED {
+            if self.failed.len() < self.allowance.failures {
                 self.failed.insert(pos, code);
             }
         }

@@ -30,6 +30,28 @@ pub trait Replica {
 
     /// Each held chunk, with its version and the [`Snapshot::bytes`] that it came in.
     fn held(&self) -> impl Iterator<Item = (ChunkPos, u64, u32)>;
+
+    /// Learns which world a new connection is to.
+    fn enter(&mut self, _world: &WorldInfo) {}
+
+    /// Drops a chunk that is sound but has left the view. A replica with a cache may put it there.
+    fn unload(&mut self, pos: ChunkPos) {
+        self.remove(pos);
+    }
+
+    /// Names the chunks that are in a cache and not held, as [`held`](Self::held) would. If one is
+    /// named twice, the later naming counts. It is called before each view is sent.
+    fn stored(&mut self, _name: &mut dyn FnMut(ChunkPos, u64, u32)) {}
+
+    /// Holds the cache's copy of a chunk again, if that is at `version` or later.
+    fn recall(&mut self, _pos: ChunkPos, _version: u64) -> Result<(), Rejected> {
+        Err(Rejected)
+    }
+
+    /// A held chunk that would take less room as a fresh snapshot. Each is given once.
+    fn poll_crowded(&mut self) -> Option<ChunkPos> {
+        None
+    }
 }
 
 /// A replica couldn't take something in, for lack of room or because it is damaged.

@@ -1,16 +1,12 @@
 //! Requests that have no answer yet. They go out in order and within the server's limits, and
 //! again after a reconnection.
 
-use alloc::collections::BTreeMap;
-use alloc::format;
+use alloc::collections::VecDeque;
 use alloc::vec::Vec;
 
 use voxhold_proto::message::{ClientMessage, client_message::Kind};
 use voxhold_proto::{ErrorCode, Refusal, frame, limits};
 use voxhold_voxel::ChunkPos;
-
-/// Requests that may wait for an answer, sent or not.
-const MAX_WAITING: usize = 1 << 16;
 
 /// Names an edit or a lookup in the event that answers it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -18,7 +14,8 @@ pub struct RequestId(pub(crate) u64);
 
 #[derive(Debug, Default)]
 pub struct Requests {
-    waiting: BTreeMap<RequestId, Request>,
+    /// In order of id.
+    waiting: VecDeque<(RequestId, Request)>,
     last: u64,
     /// The newest request that this connection has carried.
     sent: u64,
@@ -36,10 +33,10 @@ pub struct Request {
 }
 
 impl Requests {
-    /// Takes the next id, if there is room for another request.
-    pub fn reserve(&mut self) -> Result<RequestId, Refusal> {
-        if self.waiting.len() == MAX_WAITING {
-            let message = format!("{MAX_WAITING} requests are waiting; let some finish first");
+    /// Takes the next id, if fewer than `most` requests are waiting.
+    pub fn reserve(&mut self, most: usize) -> Result<RequestId, Refusal> {
+        if self.waiting.len() >= most {
+            let message = "too many requests are waiting; let some finish first";
             return Err(Refusal::new(ErrorCode::Busy, message));
         }
         self.last += 1;
@@ -47,12 +44,13 @@ impl Requests {
     }
 
     pub fn insert(&mut self, id: RequestId, request: Request) {
-        self.waiting.insert(id, request);
+        self.waiting.push_back((id, request));
     }
 
     /// Appends the frames of as many unsent requests as the server will take.
     pub fn transmit(&mut self, out: &mut Vec<u8>) {
-        for (id, request) in self.waiting.range(RequestId(self.sent + 1)..) {
+        // Those in flight are the oldest.
+        for (id, request) in self.waiting.iter().skip(self.in_flight) {
             let bytes = self.bytes_in_flight + request.bytes();
             if self.in_flight == limits::REQUESTS_IN_FLIGHT || bytes > limits::EDIT_BYTES_IN_FLIGHT
             {
@@ -65,7 +63,8 @@ impl Requests {
     }
 
     pub fn remove(&mut self, id: RequestId) -> Option<Request> {
-        let request = self.waiting.remove(&id)?;
+        let place = self.waiting.iter().position(|(waiting, _)| *waiting == id)?;
+        let (_, request) = self.waiting.remove(place)?;
         if id.0 <= self.sent {
             self.in_flight -= 1;
             self.bytes_in_flight -= request.bytes();
@@ -75,7 +74,7 @@ impl Requests {
 
     /// The oldest request, and whether it is an edit that a server may have applied.
     pub fn oldest(&self) -> Option<(RequestId, bool)> {
-        let (&id, request) = self.waiting.first_key_value()?;
+        let &(id, ref request) = self.waiting.front()?;
         Some((id, id.0 <= self.ever_sent && matches!(request.kind, Kind::Edit(_))))
     }
 

@@ -1,6 +1,5 @@
 //! A client's state across connections, and everything that it sends.
 
-use alloc::collections::{BTreeMap, VecDeque};
 use alloc::format;
 use alloc::vec::Vec;
 
@@ -11,10 +10,14 @@ use voxhold_proto::payload::stamps::{self, Stamp};
 use voxhold_proto::{Area, ErrorCode, Refusal, limits};
 use voxhold_voxel::{ChunkPos, Effect, varint};
 
+use crate::allowance::{Allowance, Events, Parts};
 use crate::predict::Predictions;
 use crate::requests::{Request, Requests};
 use crate::view::View;
-use crate::{Config, Coverage, Event, Replica, Reply, RequestId, Subscription, WorldInfo};
+use crate::{Config, Coverage, Event, Map, Replica, Reply, RequestId, Subscription, WorldInfo};
+
+/// The most stamps that one message carries.
+pub(crate) const STAMPS_BYTES: usize = limits::CLIENT_FRAME_BYTES - limits::ENVELOPE_BYTES;
 
 /// One of a connection's two ordered byte streams. A transport with just one uses [`Lane::Live`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,8 +40,10 @@ pub struct Session<R> {
     pub(crate) view: View,
     pub(crate) requests: Requests,
     pub(crate) predictions: Predictions,
-    pub(crate) failed: BTreeMap<ChunkPos, ErrorCode>,
-    pub(crate) events: VecDeque<Event>,
+    pub(crate) failed: Map<ChunkPos, ErrorCode>,
+    pub(crate) events: Events,
+    pub(crate) parts: Parts,
+    pub(crate) allowance: Allowance,
 }
 
 /// All that belongs to one connection.
@@ -46,21 +51,32 @@ pub struct Session<R> {
 pub(crate) struct Link {
     pub welcomed: bool,
     pub lanes: [Deframer; 2],
-    /// The parts of a terrain batch that has more to come.
-    pub parts: Vec<u8>,
     /// The newest terrain batch, if it is still to be acknowledged.
     pub ack: Option<u64>,
     /// The parts of an answer that has more to come.
     pub answer: Vec<u8>,
-    pub resync: Vec<Stamp>,
+    pub resync: stamps::Writer,
     pub out: Vec<u8>,
 }
 
 impl<R: Replica> Session<R> {
     /// A session that isn't connected yet. It takes subscriptions and requests already.
     pub fn new(config: Config, replica: R) -> Self {
-        let (world, link, view, requests, predictions, failed, events) = Default::default();
-        Self { config, replica, world, link, view, requests, predictions, failed, events }
+        let (world, link, view, requests, predictions, failed, events, parts, allowance) =
+            Default::default();
+        Self {
+            config,
+            replica,
+            world,
+            link,
+            view,
+            requests,
+            predictions,
+            failed,
+            events,
+            parts,
+            allowance,
+        }
     }
 
     /// Starts on a new connection.
@@ -76,26 +92,28 @@ impl<R: Replica> Session<R> {
         if core::mem::take(&mut self.link).welcomed {
             self.events.push_back(Event::Disconnected);
         }
+        self.parts.clear();
         self.view.rewind();
         self.requests.rewind();
     }
 
     /// Bytes to send on the live lane, if there are any.
     pub fn poll_transmit(&mut self) -> Option<Vec<u8>> {
-        let link = &mut self.link;
-        if link.welcomed {
-            if let Some(batch) = link.ack.take() {
-                link.send(Kind::Ack(batch));
+        if self.link.welcomed {
+            if let Some(batch) = self.link.ack.take() {
+                self.link.send(Kind::Ack(batch));
             }
-            for stamps in pack(core::mem::take(&mut link.resync)) {
-                link.send(Kind::Resync(stamps.into()));
+            while let Some(pos) = self.replica.poll_crowded() {
+                self.resync(pos);
             }
+            self.link.send_resync();
             if let Some(view) = self.view.take_unsent() {
-                link.send(Kind::View(view));
+                self.send_stored();
+                self.link.send(Kind::View(view));
             }
-            self.requests.transmit(&mut link.out);
+            self.requests.transmit(&mut self.link.out);
         }
-        (!link.out.is_empty()).then(|| core::mem::take(&mut link.out))
+        (!self.link.out.is_empty()).then(|| core::mem::take(&mut self.link.out))
     }
 
     /// The oldest event that hasn't been taken.
@@ -121,7 +139,13 @@ impl<R: Replica> Session<R> {
 
     /// Asks for a fresh snapshot of a chunk in the view, such as one that failed.
     pub fn resync(&mut self, pos: ChunkPos) {
-        self.link.resync.push(Stamp { chunks: pos.into(), version: 0, bytes: 0 });
+        // A new connection fetches whatever is missing anyway.
+        if self.link.welcomed && !self.link.resync.has_room(STAMPS_BYTES) {
+            self.link.send_resync();
+        }
+        if self.link.resync.has_room(STAMPS_BYTES) {
+            self.link.resync.push(Stamp { chunks: pos.into(), version: 0, bytes: 0 });
+        }
     }
 
     /// Sends an atomic edit, and predicts it until it is confirmed or refused.
@@ -130,7 +154,7 @@ impl<R: Replica> Session<R> {
         if packed.len() + limits::ENVELOPE_BYTES > limits::EDIT_FRAME_BYTES {
             return Err(Refusal::new(ErrorCode::Invalid, "the edit reaches outside the world"));
         }
-        let request = self.requests.reserve()?;
+        let request = self.requests.reserve(self.allowance.requests)?;
         let held = |pos| self.replica.version(pos).is_some();
         let predicted = self.predictions.add(request, ops, held);
         self.events.extend(predicted.iter().copied().map(Event::Predicted));
@@ -146,7 +170,7 @@ impl<R: Replica> Session<R> {
                 format!("a material's name has at most {} bytes", limits::MATERIAL_NAME_BYTES);
             return Err(Refusal::new(ErrorCode::Invalid, message));
         }
-        let request = self.requests.reserve()?;
+        let request = self.requests.reserve(self.allowance.requests)?;
         let kind = Kind::Lookup(name.into());
         self.requests.insert(request, Request { kind, predicted: Vec::new() });
         Ok(request)
@@ -209,8 +233,23 @@ impl<R: Replica> Session<R> {
             version,
             bytes: if limited { bytes } else { 0 },
         });
-        for stamps in pack(stamps.collect()) {
+        for stamps in pack(stamps) {
             self.link.send(Kind::Have(Have { stamps: stamps.into() }));
+        }
+    }
+
+    /// Tells the server which chunks of the view the replica could recall.
+    fn send_stored(&mut self) {
+        let (mut stamps, limited) =
+            (stamps::Writer::default(), self.config.capabilities.memory_bytes.is_some());
+        self.replica.stored(&mut |pos, version, bytes| {
+            if self.view.is_near(pos) && stamps.has_room(self.allowance.stored_stamps_bytes) {
+                let bytes = if limited { bytes } else { 0 };
+                stamps.push(Stamp { chunks: pos.into(), version, bytes });
+            }
+        });
+        if !stamps.bytes.is_empty() {
+            self.link.send(Kind::Have(Have { stamps: stamps.bytes.into() }));
         }
     }
 
@@ -236,8 +275,30 @@ impl Link {
     fn send(&mut self, kind: Kind) {
         frame::write(&mut self.out, &ClientMessage { request: 0, kind: Some(kind) });
     }
+
+    fn send_resync(&mut self) {
+        let stamps = core::mem::take(&mut self.resync).bytes;
+        if !stamps.is_empty() {
+            self.send(Kind::Resync(stamps.into()));
+        }
+    }
 }
 
-fn pack(stamps: Vec<Stamp>) -> impl Iterator<Item = Vec<u8>> {
-    stamps::write(stamps, limits::CLIENT_FRAME_BYTES - limits::ENVELOPE_BYTES)
+#[cfg(not(target_os = "none"))]
+fn pack(stamps: impl Iterator<Item = Stamp>) -> impl Iterator<Item = Vec<u8>> {
+    stamps::write(stamps.collect(), STAMPS_BYTES)
+}
+
+/// Merging would save a device a few bytes on the wire, and cost it kilobytes of heap and flash.
+#[cfg(target_os = "none")]
+fn pack(mut stamps: impl Iterator<Item = Stamp>) -> impl Iterator<Item = Vec<u8>> {
+    core::iter::from_fn(move || {
+        let mut out = stamps::Writer::default();
+        while out.has_room(limits::MIN_SERVER_FRAME_BYTES / 4)
+            && let Some(stamp) = stamps.next()
+        {
+            out.push(stamp);
+        }
+        (!out.bytes.is_empty()).then_some(out.bytes)
+    })
 }

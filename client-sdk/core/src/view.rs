@@ -1,9 +1,9 @@
 //! The client's subscriptions. Together they are its view, which goes to the server whole.
 
-use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
 use voxhold_proto::{Area, Refusal, message};
+use voxhold_voxel::ChunkPos;
 
 /// Names one area of the view.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -20,7 +20,7 @@ pub enum Coverage {
 
 #[derive(Debug, Default)]
 pub struct View {
-    areas: BTreeMap<Subscription, Area>,
+    areas: Vec<(Subscription, Area)>,
     /// Rises with each change. 0 until the first.
     serial: u64,
     unsent: bool,
@@ -35,14 +35,12 @@ impl View {
 
     /// Adds, moves or removes an area. A refusal leaves the view as it was.
     pub fn set(&mut self, subscription: Subscription, area: Option<Area>) -> Result<(), Refusal> {
-        let others = self.areas.iter().filter(|(known, _)| **known != subscription);
+        let others = self.areas.iter().filter(|(known, _)| *known != subscription);
         Area::check_view(&others.map(|(_, area)| *area).chain(area).collect::<Vec<_>>())?;
-        let unchanged = match area {
-            Some(area) => {
-                self.areas.insert(subscription, area).is_some_and(|old| old.same_chunks(area))
-            }
-            None => self.areas.remove(&subscription).is_none(),
-        };
+        let place = self.areas.iter().position(|(known, _)| *known == subscription);
+        let old = place.map(|place| self.areas.swap_remove(place).1);
+        self.areas.extend(area.map(|area| (subscription, area)));
+        let unchanged = old.zip(area).map_or(old == area, |(old, new)| old.same_chunks(new));
         if !unchanged {
             self.serial += 1;
             self.rewind();
@@ -57,9 +55,14 @@ impl View {
 
     /// The view, once after each change.
     pub fn take_unsent(&mut self) -> Option<message::View> {
-        let areas = || self.areas.values().map(|&area| area.into()).collect();
+        let areas = || self.areas.iter().map(|&(_, area)| area.into()).collect();
         core::mem::take(&mut self.unsent)
             .then(|| message::View { serial: self.serial, areas: areas() })
+    }
+
+    /// Whether the view may cover this chunk.
+    pub fn is_near(&self, pos: ChunkPos) -> bool {
+        self.areas.iter().any(|(_, area)| area.bounds().contains(pos))
     }
 
     /// Notes that the view with this serial has arrived, and says if it is the present one.

@@ -35,17 +35,37 @@ pub fn write(mut stamps: Vec<Stamp>, limit: usize) -> impl Iterator<Item = Vec<u
     });
     let mut stamps = stamps.into_iter();
     core::iter::from_fn(move || {
-        let (mut out, mut cursor) = (Vec::new(), Cursor::default());
-        while out.len() + STAMP_BYTES <= limit {
+        let mut out = Writer::default();
+        while out.has_room(limit) {
             let Some(stamp) = stamps.next() else { break };
-            cursor.write_set(&mut out, u8::from(stamp.bytes != 0), stamp.chunks);
-            varint::write(&mut out, stamp.version);
-            if stamp.bytes != 0 {
-                varint::write(&mut out, stamp.bytes);
-            }
+            out.push(stamp);
         }
-        (!out.is_empty()).then_some(out)
+        (!out.bytes.is_empty()).then_some(out.bytes)
     })
+}
+
+/// Joins stamps into a payload as they come, with no sorting and no merging.
+#[derive(Debug, Default)]
+pub struct Writer {
+    cursor: Cursor,
+    /// The payload so far.
+    pub bytes: Vec<u8>,
+}
+
+impl Writer {
+    /// Whether any next stamp leaves the payload within `limit` bytes.
+    pub fn has_room(&self, limit: usize) -> bool {
+        self.bytes.len() + STAMP_BYTES <= limit
+    }
+
+    /// Adds a stamp.
+    pub fn push(&mut self, stamp: Stamp) {
+        self.cursor.write_set(&mut self.bytes, u8::from(stamp.bytes != 0), stamp.chunks);
+        varint::write(&mut self.bytes, stamp.version);
+        if stamp.bytes != 0 {
+            varint::write(&mut self.bytes, stamp.bytes);
+        }
+    }
 }
 
 /// Each stamp of a payload.

@@ -19,8 +19,8 @@ const FAILED: u8 = 4;
 pub enum Entry<'a> {
     /// They hold these voxels. Only a uniform snapshot stands for more than one chunk.
     Snapshot(Snapshot<'a>),
-    /// The copies that the client kept are current.
-    Keep,
+    /// They last changed at this version, so the copies that the client kept are current.
+    Keep(u64),
     /// The client should drop them.
     Unload,
     /// The server can't read them.
@@ -46,6 +46,11 @@ impl<'a> Snapshot<'a> {
     /// Each channel's packet, in the world's order.
     pub fn packets(mut self) -> impl Iterator<Item = &'a [u8]> {
         core::iter::from_fn(move || varint::read_bytes(&mut self.packets))
+    }
+
+    /// The packets, still joined.
+    pub fn joined_packets(self) -> &'a [u8] {
+        self.packets
     }
 
     /// The size that counts against a client's memory.
@@ -86,7 +91,10 @@ impl Writer {
                     varint::write_bytes(out, effects);
                 }
             }
-            Entry::Keep => cursor.write_set(out, KEEP, chunks),
+            Entry::Keep(version) => {
+                cursor.write_set(out, KEEP, chunks);
+                varint::write(out, version);
+            }
             Entry::Unload => cursor.write_set(out, UNLOAD, chunks),
             Entry::Failed(code) => {
                 cursor.write_set(out, FAILED, chunks);
@@ -110,7 +118,7 @@ pub fn read(
                 let sound = chunks.mask.is_power_of_two() || snapshot.is_uniform();
                 sound.then_some(Entry::Snapshot(snapshot))?
             }
-            KEEP => Entry::Keep,
+            KEEP => Entry::Keep(varint::read(input)?),
             UNLOAD => Entry::Unload,
             FAILED => {
                 let code = i32::from(*input.split_off_first()?);

@@ -45,7 +45,7 @@ fn terrain_entries() {
     let entries = [
         (home.set(0xffff), Entry::Snapshot(Snapshot::new(0, &air, Effects::default()))),
         (home.set(1 << 17), Entry::Snapshot(Snapshot::new(9, &air, (&edits).into()))),
-        (west.set(0x21), Entry::Keep),
+        (west.set(0x21), Entry::Keep(7)),
         (west.set(2), Entry::Unload),
         (west.set(4), Entry::Failed(ErrorCode::Corrupt)),
     ];
@@ -54,7 +54,7 @@ fn terrain_entries() {
     let golden: [&[u8]; 5] = [
         &[0xc1, 0x1f, 0x0f, 0, 2, 0, 0],
         &[0x91, 9, 2, 0, 0, 3, 0, 4, 7],
-        &[0, 1, 0, 4, 0xc4, 0x21, 0, 0, 0, 0, 0, 0, 0],
+        &[0, 1, 0, 4, 0xc4, 0x21, 0, 0, 0, 0, 0, 0, 0, 7],
         &[0xc7, 0x12, 0x01],
         &[0xc9, 0x14, 0x01, 11],
     ];

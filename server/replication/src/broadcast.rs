@@ -119,8 +119,8 @@ impl<'a> Changes<'a> {
     /// Gives one client its part, and says whether it had any.
     fn deliver(&self, client: &mut Client, shared: &Shared) -> bool {
         let Client { live, holdings, .. } = client;
-        let Audience { held, moving, failed } = holdings.audience(self.chunks);
-        if held | moving | failed == 0 {
+        let Audience { held, moving, deaf } = holdings.audience(self.chunks);
+        if held | moving | deaf == 0 {
             return false;
         }
         let (region, limit) = (self.chunks.region, live.effects_limit());
@@ -132,7 +132,7 @@ impl<'a> Changes<'a> {
             return true;
         }
 
-        let mut spoiled = self.replaced | failed;
+        let mut spoiled = self.replaced | deaf;
         for Piece { index, delta, bytes } in &self.pieces {
             let bit = 1 << index;
             if (held | moving) & bit == 0 {

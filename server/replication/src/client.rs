@@ -38,6 +38,10 @@ pub struct Capabilities {
     pub compact: bool,
     pub zstd: bool,
     pub names: bool,
+    pub forgetful: bool,
+    pub max_bits: Option<u8>,
+    /// The largest snapshot.
+    pub chunk_bytes: Option<usize>,
 }
 
 impl Client {
@@ -50,7 +54,8 @@ impl Client {
     ) -> Result<Self, Refusal> {
         let capabilities = Capabilities::of(hello)?;
         let (mut welcome, room) = welcome(world, capabilities)?;
-        let head = capabilities.zstd.then(|| head.get(world, capabilities.names));
+        let takes_head = capabilities.zstd && !capabilities.forgetful;
+        let head = takes_head.then(|| head.get(world, capabilities.names));
         let (known, head) = head.filter(|(_, head)| materials::size(head) <= room).unzip();
         welcome.materials = head;
 
@@ -134,10 +139,10 @@ impl Client {
         let newest = shared.world.version();
         for stamp in stamps::read(payload) {
             let stamp = stamp?;
-            self.terrain.handle_have(stamp)?;
             // A version from the future is from another history, and proves nothing.
             let version = (stamp.version <= newest).then_some(stamp.version);
-            self.holdings.claim(stamp.chunks, version, &mut shared.watchers)?;
+            let chunks = self.holdings.claim(stamp.chunks, version, &mut shared.watchers)?;
+            self.terrain.handle_have(Stamp { chunks, ..stamp })?;
         }
         Ok(())
     }
@@ -182,7 +187,19 @@ impl Capabilities {
             stated => stated.min(limits::SERVER_FRAME_BYTES),
         };
         let payload_bytes = frame_bytes - limits::ENVELOPE_BYTES;
-        Ok(Self { payload_bytes, compact: hello.compact, zstd: hello.zstd, names: !hello.nameless })
+        let memory = (hello.memory_bytes != 0)
+            .then(|| hello.memory_bytes.saturating_sub(limits::CHUNK_OVERHEAD_BYTES as u64));
+        let stated = (hello.max_chunk_bytes != 0).then_some(hello.max_chunk_bytes.into());
+        let chunk_bytes = memory.into_iter().chain(stated).min();
+        Ok(Self {
+            payload_bytes,
+            compact: hello.compact,
+            zstd: hello.zstd,
+            names: !hello.nameless,
+            forgetful: hello.forgetful,
+            max_bits: (1..16).contains(&hello.max_bits).then_some(hello.max_bits as u8),
+            chunk_bytes: chunk_bytes.map(|bytes| bytes.min(u32::MAX.into()) as usize),
+        })
     }
 
     pub fn decodes_everything(self) -> bool {

@@ -43,6 +43,8 @@ struct Holding {
     spoiled: u64,
     /// Unreadable. Not tried again until it changes, comes back into view or is asked for.
     failed: u64,
+    /// Last sent reduced, so that deltas don't fit the client's copy.
+    reduced: u64,
     /// Chunks that the client kept from before, and their versions. The masks don't overlap.
     claims: Vec<(u64, u64)>,
     /// Whether the region is in `reopened`.
@@ -55,7 +57,8 @@ pub struct Audience {
     pub held: u64,
     /// Staged or flying, and not spoiled.
     pub moving: u64,
-    pub failed: u64,
+    /// Failed or reduced: only a snapshot can tell the client of a change.
+    pub deaf: u64,
 }
 
 impl Holdings {
@@ -68,22 +71,24 @@ impl Holdings {
         self.regions.into_keys().for_each(|region| unwatch(watchers, region, self.client));
     }
 
-    /// Notes chunks that the client says it has, at a version if that is to be believed.
+    /// Notes chunks that the client says it has, at a version if that is to be believed. Gives those
+    /// that it is believed about: all but the ones that this connection has already dealt with.
     pub fn claim(
         &mut self,
         chunks: ChunkSet,
         version: Option<u64>,
         watchers: &mut Watchers,
-    ) -> Result<(), Refusal> {
+    ) -> Result<ChunkSet, Refusal> {
         let holding = self.open(chunks.region, watchers);
-        let new = chunks.mask & !holding.owned;
+        let new = chunks.mask & !holding.told;
+        holding.disclaim(new);
         holding.owned |= new;
         holding.claims.extend(version.filter(|_| new != 0).map(|version| (new, version)));
         if self.regions.len() > CLAIMED_REGIONS {
             let message = format!("a client may resume with chunks of {CLAIMED_REGIONS} regions");
             return Err(Refusal::new(ErrorCode::TooLarge, message));
         }
-        Ok(())
+        Ok(chunks.region.set(new))
     }
 
     /// Replaces what is wanted. Nothing may be staged.
@@ -136,22 +141,33 @@ impl Holdings {
         self.take_missed(chunks, |_, _| {});
     }
 
-    /// Sends staged chunks at `version` on their way. Returns those that the client already has.
-    pub fn launch(&mut self, chunks: ChunkSet, version: u64) -> u64 {
-        let Some(holding) = self.regions.get_mut(&chunks.region) else { return 0 };
+    /// Those of these chunks that the client already has at `version`.
+    pub fn kept(&self, chunks: ChunkSet, version: u64) -> u64 {
+        let Some(holding) = self.regions.get(&chunks.region) else { return 0 };
         let current = holding.claims.iter().filter(|(_, claimed)| *claimed >= version);
-        let kept = current.fold(0, |kept, (mask, _)| kept | mask) & chunks.mask;
+        current.fold(0, |kept, (mask, _)| kept | mask) & chunks.mask
+    }
+
+    /// Sends staged chunks on their way.
+    pub fn launch(&mut self, chunks: ChunkSet, reduced: bool) {
+        let Some(holding) = self.regions.get_mut(&chunks.region) else { return };
         holding.disclaim(chunks.mask);
         holding.staged &= !chunks.mask;
         holding.flying |= chunks.mask;
         holding.owned |= chunks.mask;
         holding.told |= chunks.mask;
-        kept
+        holding.reduced &= !chunks.mask;
+        if reduced {
+            holding.reduced |= chunks.mask;
+            let mut changed = 0;
+            self.take_missed(chunks, |index, _| changed |= 1 << index);
+            self.spoil(chunks.region.set(changed));
+        }
     }
 
     /// Sends word that staged chunks can't be read.
     pub fn launch_failed(&mut self, chunks: ChunkSet) {
-        self.launch(chunks, u64::MAX);
+        self.launch(chunks, false);
         let mut changed = 0;
         self.take_missed(chunks, |index, _| changed |= 1 << index);
         self.update(chunks.region, |holding| {
@@ -212,10 +228,15 @@ impl Holdings {
 
     #[inline]
     pub fn audience(&self, changed: ChunkSet) -> Audience {
-        self.regions.get(&changed.region).map_or_else(Audience::default, |holding| Audience {
-            held: changed.mask & holding.held,
-            moving: changed.mask & (holding.staged | holding.flying) & !holding.spoiled,
-            failed: changed.mask & holding.failed,
+        self.regions.get(&changed.region).map_or_else(Audience::default, |holding| {
+            let deaf = holding.failed | holding.reduced & (holding.held | holding.flying);
+            Audience {
+                held: changed.mask & holding.held & !deaf,
+                moving: changed.mask
+                    & (holding.staged | holding.flying)
+                    & !(holding.spoiled | deaf),
+                deaf: changed.mask & deaf,
+            }
         })
     }
 

@@ -6,10 +6,11 @@ use std::time::Duration;
 use voxhold_proto::payload::bulk::{self, Bulk};
 use voxhold_proto::payload::{ops, query};
 use voxhold_proto::{ErrorCode, Refusal, limits, message};
-use voxhold_voxel::{Channel, Chunk, ChunkPos, Form, MaterialId, Query, Value, codec};
+use voxhold_voxel::{Chunk, ChunkPos, Form, MaterialId, Query, Value};
 use voxhold_world::{Edit, Error, Op, Outcome, World};
 
 use crate::client::Capabilities;
+use crate::fit::fit;
 use crate::requests::{Request, Ticket};
 use crate::{ClientId, refusal};
 
@@ -98,29 +99,14 @@ impl Done {
     }
 }
 
-/// Whether `chunk` can go to the client as it is.
-pub(crate) fn is_sendable(chunk: &Chunk, capabilities: Capabilities) -> bool {
-    let decodes = |channel: &Channel| capabilities.decodes(&channel.packet());
-    chunk.has(Form::Packet)
-        && (capabilities.decodes_everything() || chunk.channels().iter().all(decodes))
-}
-
 fn load(world: &World, pos: ChunkPos, capabilities: Capabilities) -> Loaded {
-    let recode = |channel: &Channel| match capabilities.decodes(&channel.packet()) {
-        true => Ok(channel.clone()),
-        false => channel.to_dense().map(|dense| Channel::from_packet(codec::encode_packed(&dense))),
-    };
-    let loaded = world.load(pos, Form::Packet).and_then(|chunk| {
-        if is_sendable(&chunk, capabilities) {
-            return Ok(chunk);
-        }
-        let channels: Result<Vec<_>, _> = chunk.channels().iter().map(recode).collect();
-        Ok(Arc::new(Chunk::new(chunk.version, channels.map_err(Error::in_chunk(pos))?)))
-    });
-    loaded.map_err(|error| {
+    let chunk = world.load(pos, Form::Packet);
+    let fitted = chunk.and_then(|it| fit(world, it, capabilities).map_err(Error::in_chunk(pos)));
+    let fitted = fitted.map_err(|error| {
         tracing::warn!(world = world.info().name, %error, "a chunk can't be sent");
         refusal(&error).code
-    })
+    });
+    fitted?.ok_or(ErrorCode::TooLarge)
 }
 
 fn submit(

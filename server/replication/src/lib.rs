@@ -22,6 +22,7 @@
 
 mod broadcast;
 mod client;
+mod fit;
 mod holdings;
 mod hub;
 mod job;
@@ -31,6 +32,7 @@ mod refusal;
 mod requests;
 mod terrain;
 
+pub use fit::look;
 pub use hub::{ClientId, Hub, Options, Wake};
 pub use job::{Done, Job};
 pub use refusal::refusal;

@@ -62,6 +62,9 @@ impl Definitions {
         for ids in std::mem::take(&mut self.unsent).chunks(limits::MATERIALS_PER_MESSAGE) {
             self.write_fitted(out, &look_up(world, ids.iter().copied()));
         }
+        if self.capabilities.forgetful {
+            self.others.clear();
+        }
     }
 
     fn write_fitted(&self, out: &mut Vec<u8>, definitions: &[(MaterialId, Material)]) {

@@ -30,7 +30,7 @@ use alloc::vec::Vec;
 pub use compact::training;
 pub use layers::{Layer, LayerReader, Layers};
 pub use palette::Palette;
-pub use reduce::{Reduced, reduce};
+pub use reduce::{Reduced, palette_room, reduce, reduce_to_classes};
 
 use crate::{Dense, Value, varint};
 use header::{Encoding, Header};

@@ -21,7 +21,23 @@ pub fn reduce(
     max_bits: u8,
     look: impl Fn(Value) -> ([u8; 3], Class),
 ) -> Option<Reduced> {
-    let room = 1 << [8, 4, 3].into_iter().find(|&bits| bits <= max_bits).unwrap_or(2);
+    merge(voxels, palette_room(max_bits), look)
+}
+
+/// The furthest that [`reduce`] can be taken: one material is left of each class.
+pub fn reduce_to_classes(
+    voxels: &Dense,
+    look: impl Fn(Value) -> ([u8; 3], Class),
+) -> Option<Reduced> {
+    merge(voxels, 1, look)
+}
+
+/// How many materials [`reduce`] leaves room for under this cap.
+pub fn palette_room(max_bits: u8) -> usize {
+    1 << [8, 4, 3].into_iter().find(|&bits| bits <= max_bits).unwrap_or(2)
+}
+
+fn merge(voxels: &Dense, room: usize, look: impl Fn(Value) -> ([u8; 3], Class)) -> Option<Reduced> {
     let mut voxels = normalised(voxels);
     if voxels.palette().len() <= room {
         return None;
@@ -39,6 +55,7 @@ pub fn reduce(
     let (mut entries, followers): (Vec<_>, Vec<_>) = entries
         .into_iter()
         .partition(|entry| !core::mem::replace(&mut led[entry.class as usize], true));
+    let room = room.max(entries.len());
     entries.extend(followers);
 
     let (kept, merged) = entries.split_at(room);

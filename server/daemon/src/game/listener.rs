@@ -1,6 +1,7 @@
 //! Game sessions over QUIC, and the limits on what a connection may cost.
 
-use std::net::SocketAddr;
+use std::io;
+use std::net::{SocketAddr, TcpListener, UdpSocket};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -13,17 +14,17 @@ use voxhold_client::quic;
 use voxhold_proto::{ErrorCode, Invite, Pin, Refusal};
 
 use super::session::{End, Inbound, Outbound, Session};
-use super::{Game, Identity};
+use super::{Game, Identity, tcp};
 use crate::endpoint::reachable;
 use crate::server::State;
 use crate::{Error, config};
 
 /// Connections that haven't shown a token yet. Further ones are refused.
-const STRANGERS: usize = 1024;
+pub(super) const STRANGERS: usize = 1024;
 /// Past this many, a stranger must first prove its address, at the cost of a round trip.
 const UNPROVEN_STRANGERS: usize = 32;
 /// How long a stranger may take over its handshake and its hello.
-const HELLO_TIMEOUT: Duration = Duration::from_secs(10);
+pub(super) const HELLO_TIMEOUT: Duration = Duration::from_secs(10);
 /// What a stranger may send ahead of the server's reading.
 const STRANGER_WINDOW_BYTES: u32 = 4 << 10;
 /// What a client may.
@@ -32,10 +33,11 @@ const RECEIVE_WINDOW_BYTES: u32 = 1 << 20;
 /// that the live lane always has room.
 const SEND_WINDOW_BYTES: u64 = 1 << 20;
 /// How long clients get to hear that the server is stopping.
-const GOODBYE: Duration = Duration::from_millis(250);
+pub(super) const GOODBYE: Duration = Duration::from_millis(250);
 
 pub(crate) struct Listener {
     endpoint: Endpoint,
+    tcp: tcp::Listener,
     address: SocketAddr,
     pin: Pin,
     max_clients: usize,
@@ -44,12 +46,13 @@ pub(crate) struct Listener {
 impl Listener {
     pub fn bind(config: &config::Game, identity: &Identity) -> Result<Self, Error> {
         let failed = |cause| Error::Listen { address: config.listen, flag: "--listen", cause };
-        let socket = quic::bind(config.listen).map_err(failed)?;
+        let (socket, tcp) = bind_both(config.listen).map_err(failed)?;
+        let tcp = tcp::Listener::new(tcp, identity).map_err(failed)?;
         let address = socket.local_addr().map_err(failed)?;
         let (server, runtime) = (Some(server_config(identity)), Arc::new(quinn::TokioRuntime));
         let endpoint =
             Endpoint::new(Default::default(), server, socket, runtime).map_err(failed)?;
-        Ok(Self { endpoint, address, pin: identity.pin(), max_clients: config.max_clients })
+        Ok(Self { endpoint, tcp, address, pin: identity.pin(), max_clients: config.max_clients })
     }
 
     /// An invite for a client on this machine.
@@ -63,6 +66,7 @@ impl Listener {
     pub async fn run(self, state: Arc<State>) {
         let game = Arc::new(Game::new(state, self.max_clients));
         let strangers = Arc::new(Semaphore::new(STRANGERS));
+        let tcp = tokio::spawn(self.tcp.run(game.clone()));
         let accept = async {
             while let Some(incoming) = self.endpoint.accept().await {
                 let crowded = STRANGERS - strangers.available_permits() >= UNPROVEN_STRANGERS;
@@ -78,7 +82,19 @@ impl Listener {
         game.state.stopping.run_until_cancelled(accept).await;
         self.endpoint.close(close_code(ErrorCode::Unavailable), b"the server is stopping");
         _ = timeout(GOODBYE, self.endpoint.wait_idle()).await;
+        _ = tcp.await;
     }
+}
+
+/// One port, for both UDP and TCP. Port 0 takes a few tries if UDP's choice is in use for TCP.
+fn bind_both(address: SocketAddr) -> io::Result<(UdpSocket, TcpListener)> {
+    let bind = || {
+        let udp = quic::bind(address)?;
+        let tcp = TcpListener::bind(udp.local_addr()?)?;
+        Ok((udp, tcp))
+    };
+    let retries = if address.port() == 0 { 16 } else { 0 };
+    (0..retries).fold(bind(), |bound, _| bound.or_else(|_| bind()))
 }
 
 fn server_config(identity: &Identity) -> ServerConfig {

@@ -4,6 +4,7 @@ mod host;
 mod identity;
 mod listener;
 mod session;
+mod tcp;
 
 use std::collections::HashMap;
 use std::sync::Arc;

@@ -20,6 +20,7 @@ use axum::middleware::{Next, from_fn_with_state};
 use axum::response::Response;
 use axum::routing::get;
 use axum::{Json, Router};
+use tower_http::compression::CompressionLayer;
 use utoipa::OpenApi;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa_axum::router::OpenApiRouter;
@@ -51,7 +52,7 @@ fn router(state: Arc<State>) -> Router {
         .routes(routes!(voxels::get))
         .routes(routes!(edits::post))
         .routes(routes!(query::post))
-        .routes(routes!(chunks::get))
+        .merge(OpenApiRouter::new().routes(routes!(chunks::get)).layer(CompressionLayer::new()))
         .routes(routes!(materials::list, materials::add));
     let open = OpenApiRouter::with_openapi(Api::openapi())
         .routes(routes!(health::live))

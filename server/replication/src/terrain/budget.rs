@@ -40,6 +40,11 @@ impl Budget {
         self.used -= self.costs.remove(&(plan.distance(pos), pos)).unwrap_or(0);
     }
 
+    /// The size of the snapshot that the client has at `pos`.
+    pub fn bytes(&self, plan: &Plan, pos: ChunkPos) -> usize {
+        self.costs.get(&(plan.distance(pos), pos)).map_or(0, |&known| (known - cost(0)) as usize)
+    }
+
     /// Whether a snapshot of this size fits at `pos`.
     pub fn fits(&self, plan: &Plan, pos: ChunkPos, bytes: usize) -> bool {
         let replaced = self.costs.get(&(plan.distance(pos), pos));

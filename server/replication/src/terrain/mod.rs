@@ -22,7 +22,8 @@ use crate::holdings::Holdings;
 use crate::hub::Shared;
 use crate::job::Loaded;
 use crate::materials::Definitions;
-use batch::{Batch, Layout};
+use batch::Batch;
+pub use batch::Layout;
 use budget::Budget;
 use pacer::Pacer;
 use plan::Plan;
@@ -79,9 +80,6 @@ impl Terrain {
     }
 
     pub fn handle_have(&mut self, stamp: Stamp) -> Result<(), Refusal> {
-        if self.view.is_some() || self.next_view.is_some() {
-            return Err(Refusal::malformed("session: kept chunks after a view"));
-        }
         self.budget.as_mut().map_or(Ok(()), |budget| budget.claim(&self.plan, stamp))
     }
 
@@ -207,28 +205,31 @@ impl Terrain {
         if self.batch.len() > 0 && self.batch.len() + entries_bytes > self.payload_bytes {
             return true;
         }
+        let kept = holdings.kept(chunks, chunk.version);
         if entries_bytes > limits::BATCH_BYTES {
             self.fail(chunks, ErrorCode::TooLarge, holdings);
             return false;
         }
         if let Some(budget) = &mut self.budget {
             let pos = chunks.region.chunk(chunks.mask.trailing_zeros() as u8);
-            if !budget.fits(&self.plan, pos, snapshot.bytes()) {
+            // A copy that the client kept may be in another form, and of another size.
+            let bytes = if kept == 0 { snapshot.bytes() } else { budget.bytes(&self.plan, pos) };
+            if !budget.fits(&self.plan, pos, bytes) {
                 match budget.furthest_beyond(&self.plan, pos) {
                     Some(furthest) => self.unload(furthest.into(), holdings, shared),
                     None => self.trim(pos, holdings, shared),
                 }
                 return false;
             }
-            budget.insert(&self.plan, pos, snapshot.bytes());
+            budget.insert(&self.plan, pos, bytes);
         }
         self.stage.pop();
-        let kept = holdings.launch(chunks, chunk.version);
-        self.batch.push(chunks.region.set(kept), Entry::Keep);
+        holdings.launch(chunks, snapshot.packets().take(1).any(codec::is_reduced));
+        self.batch.push(chunks.region.set(kept), Entry::Keep(chunk.version));
         self.batch.push(chunks.region.set(chunks.mask & !kept), Entry::Snapshot(snapshot));
 
         let highest = shared.world.material_count().saturating_sub(1);
-        if kept != chunks.mask && !self.definitions.cover(highest.into()) {
+        if !self.definitions.cover(highest.into()) {
             let blocks = &chunk.channels()[0];
             // The client finds a damaged packet out for itself.
             self.definitions.require(codec::palette(&blocks.packet()).unwrap_or_default());

@@ -8,9 +8,10 @@ use voxhold_voxel::{Channel, Chunk};
 use voxhold_world::World;
 
 use crate::client::Capabilities;
+use crate::fit::is_sendable;
 use crate::holdings::Holdings;
 use crate::hub::Shared;
-use crate::job::{Loaded, Work, is_sendable};
+use crate::job::{Loaded, Work};
 use crate::{ClientId, Job};
 
 /// Enough work to be worth waking a thread for.

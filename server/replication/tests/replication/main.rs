@@ -1,6 +1,7 @@
 //! The real world, hub and client core, run together on a fake clock.
 
 mod deltas;
+mod device;
 mod link;
 mod player;
 mod random;

@@ -108,7 +108,7 @@ fn breaking_the_protocol_ends_the_session() {
         (have(), Kind::Ack(1)),
         (have(), Kind::Edit(Edit::default())),
         (have(), Kind::Resync(vec![0xff].into())),
-        (view(ball([0; 3], 1)), have()),
+        (view(ball([0; 3], 1)), Kind::Have(Have { stamps: vec![0xff].into() })),
     ] {
         let mut raw = Raw::new(0);
         assert_eq!((raw.send(0, before), raw.send(0, kind)), (None, Some(ErrorCode::Malformed)));
