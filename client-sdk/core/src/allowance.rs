@@ -15,6 +15,8 @@ pub struct Allowance {
     pub failures: usize,
     /// Cached chunks beyond what these stamps can name are fetched again.
     pub stored_stamps_bytes: usize,
+    /// The largest answer to a query.
+    pub answer_bytes: usize,
 }
 
 /// The events that haven't been taken.
@@ -33,12 +35,18 @@ pub enum Parts {
 }
 
 impl Allowance {
-    pub const DEVICE: Self = Self { requests: 8, failures: 16, stored_stamps_bytes: 512 };
+    pub const DEVICE: Self =
+        Self { requests: 8, failures: 16, stored_stamps_bytes: 512, answer_bytes: 1024 };
 }
 
 impl Default for Allowance {
     fn default() -> Self {
-        Self { requests: 1 << 16, failures: 1 << 12, stored_stamps_bytes: STAMPS_BYTES }
+        Self {
+            requests: 1 << 16,
+            failures: 1 << 12,
+            stored_stamps_bytes: STAMPS_BYTES,
+            answer_bytes: limits::ANSWER_BYTES,
+        }
     }
 }
 

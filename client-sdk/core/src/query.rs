@@ -3,10 +3,10 @@
 use alloc::vec::Vec;
 
 use bytes::Bytes;
+use voxhold_proto::Refusal;
 use voxhold_proto::message::{self, client_message::Kind};
 use voxhold_proto::payload::bulk::{self, Bulk};
 use voxhold_proto::payload::query;
-use voxhold_proto::{Refusal, limits};
 use voxhold_voxel::{Answer, Query};
 
 use crate::requests::Request;
@@ -51,8 +51,8 @@ impl<R: Replica> Session<R> {
         queried: message::Queried,
     ) -> Result<(), Refusal> {
         let parts = &mut self.link.answer;
-        if parts.len() + queried.part.len() > limits::ANSWER_BYTES {
-            return Err(Refusal::malformed("answer: it never ends"));
+        if parts.len() + queried.part.len() > self.allowance.answer_bytes {
+            return Err(Refusal::malformed("answer: it is too large"));
         }
         parts.extend_from_slice(&queried.part);
         if !queried.more {

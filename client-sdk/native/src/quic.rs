@@ -49,6 +49,11 @@ pub fn provider() -> Arc<CryptoProvider> {
     })
 }
 
+/// A client's TLS settings, which trust only the key with this pin. They work over TCP too.
+pub fn tls(pin: Pin) -> rustls::ClientConfig {
+    tls_with(Arc::new(Pinned { pin, other: OnceLock::new(), provider: provider() }))
+}
+
 /// The transport settings of both ends. They let the peer open no stream.
 pub fn transport() -> TransportConfig {
     let mut transport = TransportConfig::default();
@@ -132,7 +137,7 @@ fn endpoint_for(server: SocketAddr) -> io::Result<Endpoint> {
     Endpoint::new(config, None, bind((local, 0).into())?, Arc::new(TokioRuntime))
 }
 
-fn client_config(verifier: Arc<Pinned>) -> quinn::ClientConfig {
+fn tls_with(verifier: Arc<Pinned>) -> rustls::ClientConfig {
     let mut tls = rustls::ClientConfig::builder_with_provider(verifier.provider.clone())
         .with_protocol_versions(&[&rustls::version::TLS13])
         .expect("the provider has TLS 1.3")
@@ -142,7 +147,12 @@ fn client_config(verifier: Arc<Pinned>) -> quinn::ClientConfig {
     tls.alpn_protocols = vec![ALPN.into()];
     tls.enable_sni = false;
     tls.resumption = rustls::client::Resumption::disabled();
-    let tls = QuicClientConfig::try_from(tls).expect("the provider has QUIC's first cipher");
+    tls
+}
+
+fn client_config(verifier: Arc<Pinned>) -> quinn::ClientConfig {
+    let tls = QuicClientConfig::try_from(tls_with(verifier))
+        .expect("the provider has QUIC's first cipher");
 
     let mut transport = transport();
     transport

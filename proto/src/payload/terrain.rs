@@ -13,6 +13,7 @@ const SNAPSHOT_WITH_EFFECTS: u8 = 1;
 const KEEP: u8 = 2;
 const UNLOAD: u8 = 3;
 const FAILED: u8 = 4;
+const KEEP_EDITED: u8 = 5;
 
 /// What happens to a set of chunks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -91,8 +92,9 @@ impl Writer {
                     varint::write_bytes(out, effects);
                 }
             }
+            Entry::Keep(0) => cursor.write_set(out, KEEP, chunks),
             Entry::Keep(version) => {
-                cursor.write_set(out, KEEP, chunks);
+                cursor.write_set(out, KEEP_EDITED, chunks);
                 varint::write(out, version);
             }
             Entry::Unload => cursor.write_set(out, UNLOAD, chunks),
@@ -118,7 +120,8 @@ pub fn read(
                 let sound = chunks.mask.is_power_of_two() || snapshot.is_uniform();
                 sound.then_some(Entry::Snapshot(snapshot))?
             }
-            KEEP => Entry::Keep(varint::read(input)?),
+            KEEP => Entry::Keep(0),
+            KEEP_EDITED => Entry::Keep(varint::read(input)?),
             UNLOAD => Entry::Unload,
             FAILED => {
                 let code = i32::from(*input.split_off_first()?);

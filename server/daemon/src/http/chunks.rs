@@ -70,7 +70,9 @@ pub(super) async fn get(
         return Err(Problem::invalid("`bits` must be 2, 3, 4, 8 or 16"));
     }
     if bits < 16 && (index != 0 || matches!(query.encoding, Encoding::Octree)) {
-        return Err(Problem::invalid("`bits` is for the `block` channel, in `compact` or `packed`"));
+        return Err(Problem::invalid(
+            "`bits` is for the `block` channel, in `compact` or `packed`",
+        ));
     }
     blocking(move || {
         let (info, chunk) = (world.info(), world.load_lod(LodPos::new(query.lod, pos))?);
@@ -94,7 +96,8 @@ pub(super) async fn get(
             _ => encode_capped(&world, channel, encoding, bits),
         };
         let bytes = bytes.map_err(Error::in_chunk(pos))?;
-        let reduced = (bits < 16 && codec::is_reduced(&bytes)).then_some([("voxhold-reduced", "true")]);
+        let reduced =
+            (bits < 16 && codec::is_reduced(&bytes)).then_some([("voxhold-reduced", "true")]);
         Ok((caching, reduced, bytes).into_response())
     })
     .await
@@ -111,7 +114,12 @@ fn encode(channel: &Channel, width: Width, encoding: Encoding) -> Result<Vec<u8>
     })
 }
 
-fn encode_capped(world: &World, blocks: &Channel, encoding: Encoding, bits: u8) -> Result<Vec<u8>, DecodeError> {
+fn encode_capped(
+    world: &World,
+    blocks: &Channel,
+    encoding: Encoding,
+    bits: u8,
+) -> Result<Vec<u8>, DecodeError> {
     let voxels = blocks.to_dense()?;
     Ok(match (codec::reduce(&voxels, bits, |block| look(world, block)), encoding) {
         (Some(reduced), Encoding::Packed) => reduced.encode_packed(),

@@ -7,5 +7,7 @@ mod harness;
 mod http;
 mod import;
 mod lifecycle;
+mod packed;
 mod pins;
 mod queries;
+mod tcp;

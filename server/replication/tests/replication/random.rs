@@ -67,6 +67,8 @@ fn join(sim: &mut Sim) -> Script {
         compact: rng.u8(..6) != 0,
         zstd: rng.bool(),
         material_names: rng.bool(),
+        forgetful: rng.u8(..4) == 0,
+        ..Capabilities::default()
     };
     let link = Link {
         delay: Duration::from_millis(rng.u64(1..60)),
