@@ -37,7 +37,6 @@ impl<'a> Values<'a> {
         Ok(match (&*text.to_lowercase(), text.split_once('=')) {
             ("any", _) => Filter::Any,
             ("non-zero" | "non_zero" | "non-air", _) => Filter::NonZero,
-            (_, Some(("is", value))) => Filter::Equal(self.parse(value).await?),
             (_, Some(("not", value))) => Filter::NotEqual(self.parse(value).await?),
             (_, Some(("masked", both))) => {
                 let (mask, value) =
