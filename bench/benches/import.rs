@@ -1,5 +1,5 @@
 //! Reading real region files into chunks, against `fastanvil` looking at every block of them; then
-//! the other formats, in and out.
+//! the other formats, in and out. The first table runs the release binary, so build that first.
 
 use std::collections::HashMap;
 use std::convert::Infallible;
@@ -7,20 +7,81 @@ use std::fs::File;
 use std::hint::black_box;
 use std::io;
 use std::path::Path;
-use std::time::Duration;
+use std::process::Command;
+use std::time::{Duration, Instant};
 
 use fastanvil::{Chunk, JavaChunk};
 use voxhold_bench::corpus;
 use voxhold_bench::timing::{best_of, print_table};
+use voxhold_formats::testing::{Compression, RegionFile};
 use voxhold_formats::{Format, Source, export};
 use voxhold_voxel::{Dense, Pos, VoxelBox};
 
 const ROUNDS: usize = 5;
 
 fn main() {
+    whole_imports();
     regions();
     models();
     exports();
+}
+
+/// `voxhold import` into a new folder, from its start to its exit, against two threads of `fastanvil`.
+fn whole_imports() {
+    let binary = std::env::current_exe().unwrap().ancestors().nth(2).unwrap().join("voxhold");
+    let rows = [
+        "anvil/prismarine-1.19.4.r.0.0.mca",
+        "anvil/minestom.r.1.1.mca",
+        "anvil/prismarine-1.16.r.0.-1.mca",
+    ]
+    .map(|name| {
+        let source = tempfile::tempdir().unwrap();
+        let files = [0, 1, 2, 3].map(|x| source.path().join(format!("r.{x}.0.mca")));
+        (0..).zip(&files).for_each(|(x, file)| full_region(name, x).write(file).unwrap());
+        let mut best = [Duration::MAX; 2];
+        for _ in 0..ROUNDS {
+            let (data, start) = (tempfile::tempdir().unwrap(), Instant::now());
+            let mut import = Command::new(&binary);
+            let output =
+                import.arg("import").arg(source.path()).arg("--data").arg(data.path()).output();
+            assert!(output.expect("the release binary is built").status.success());
+            let middle = Instant::now();
+            std::thread::scope(|scope| {
+                for half in files.chunks(2) {
+                    scope.spawn(move || half.iter().for_each(|file| read_with_fastanvil(file)));
+                }
+            });
+            best = [best[0].min(middle - start), best[1].min(middle.elapsed())];
+        }
+        vec![
+            name.into(),
+            millis(best[0]),
+            millis(best[1]),
+            format!("{:.1}×", best[1].div_duration_f64(best[0])),
+        ]
+    });
+    print_table(&["4,096 columns from", "Whole import, ms", "fastanvil, ms", "Ratio"], &rows);
+}
+
+/// The region at `region_x`, 0, with the finished columns of a corpus file repeated to fill it.
+fn full_region(name: &str, region_x: i32) -> RegionFile {
+    let mut source =
+        fastanvil::Region::from_stream(File::open(corpus::path(name)).unwrap()).unwrap();
+    let is_finished = |nbt: &Vec<u8>| {
+        JavaChunk::from_bytes(nbt).is_ok_and(|column| column.status().ends_with("full"))
+    };
+    let columns: Vec<Vec<u8>> =
+        source.iter().flatten().map(|column| column.data).filter(is_finished).collect();
+    let mut region = RegionFile::default();
+    for (slot, mut nbt) in (0..1024).zip(columns.into_iter().cycle()) {
+        let position = [region_x * 32 + slot % 32, slot / 32];
+        for (tag, value) in [b"\x03\x00\x04xPos", b"\x03\x00\x04zPos"].into_iter().zip(position) {
+            let at = nbt.windows(tag.len()).position(|bytes| bytes == tag).unwrap() + tag.len();
+            nbt[at..at + 4].copy_from_slice(&value.to_be_bytes());
+        }
+        region.add_packed(position, Compression::Zlib as u8, &Compression::Zlib.pack(&nbt));
+    }
+    region
 }
 
 fn regions() {

@@ -10,11 +10,13 @@ use std::io::Write;
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
-use harness::{Api, Folder, Server};
+use harness::{Folder, Server};
 use serde_json::json;
+use tokio::runtime::Runtime;
 use voxhold_bench::corpus;
 use voxhold_bench::timing::print_table;
-use voxhold_voxel::{Cell, ChunkPos};
+use voxhold_client::{Client, Op};
+use voxhold_voxel::{AIR, Cell, ChunkPos};
 
 const REGION: &str = "anvil/prismarine-1.19.4.r.0.0.mca";
 /// Where the region's 6 by 6 chunks go, to make about 700 that aren't empty.
@@ -55,53 +57,89 @@ fn start() -> Rows {
 
 fn lone() -> Rows {
     let (folder, server) = real_terrain();
+    let (runtime, client) = connect(&server);
     let mut bare = std::fs::File::create(folder.path.join("bare")).unwrap();
-    let rounds = (0..1000).map(|round| {
-        let body =
-            json!({"ops": [{"set": {"at": [5, 5, 5], "block": BLOCKS[round % 2]}}]}).to_string();
-        let edit = timed(|| server.api.send("POST", EDITS, &[], body.as_bytes()).ok()).1;
+    let body = json!({"ops": [{"set": {"at": [5, 5, 5], "block": "glass"}}]}).to_string();
+    let rounds = (0..1000).map(|_| {
+        let http = timed(|| server.api.send("POST", EDITS, &[], body.as_bytes()).ok()).1;
+        let quic = timed(|| runtime.block_on(client.set([5; 3].into(), AIR)).unwrap()).1;
         let sync =
             timed(|| bare.write_all(body.as_bytes()).and_then(|()| bare.sync_data()).unwrap()).1;
-        (edit, sync)
+        [sync, quic, http]
     });
-    let (edits, syncs): (Vec<_>, Vec<_>) = rounds.unzip();
-    let result = format!("{}, against {} for `fdatasync`", ms(median(edits)), ms(median(syncs)));
-    vec![row("A lone edit over HTTP", result)]
+    let rounds: Vec<_> = rounds.collect();
+    let titles =
+        ["A bare append and `fdatasync`", "A lone edit over QUIC", "A lone edit over HTTP"];
+    (0..3)
+        .map(|index| row(titles[index], ms(median(rounds.iter().map(|round| round[index])))))
+        .collect()
 }
 
 fn scattered() -> Rows {
-    const CLIENTS: u64 = 8;
-    const RUN: Duration = Duration::from_secs(10);
-    let (_folder, mut server) = real_terrain();
     let chunks = solid_chunks();
-    let client = |api: Api, seed, start: Instant| {
-        let (mut rng, mut body, mut changed) = (Rng::with_seed(seed), Vec::new(), 0);
-        while start.elapsed() < RUN {
+    let batch = |rng: &mut Rng| {
+        let edit = |_| {
+            (
+                chunks[rng.usize(..chunks.len())].voxel(Cell::from_index(rng.usize(..))),
+                rng.usize(..4),
+            )
+        };
+        (0..1000).map(edit).collect::<Vec<_>>()
+    };
+    let over_http = |server: &Server, seed| {
+        let (mut rng, mut body) = (Rng::with_seed(seed), Vec::new());
+        for_a_run(|| {
             body.clear();
-            for index in 0..1000 {
-                let at = chunks[rng.usize(..chunks.len())].voxel(Cell::from_index(rng.usize(..)));
-                let (lead, block) =
-                    (if index == 0 { "{\"ops\":[" } else { "," }, BLOCKS[rng.usize(..4)]);
+            for (index, (at, block)) in batch(&mut rng).into_iter().enumerate() {
+                let (lead, block) = (if index == 0 { "{\"ops\":[" } else { "," }, BLOCKS[block]);
                 write!(body, "{lead}{{\"set\":{{\"at\":[{at}],\"block\":\"{block}\"}}}}").unwrap();
             }
             body.extend(b"]}");
-            changed += api.send("POST", EDITS, &[], &body).ok()["changed"].as_u64().unwrap();
-        }
-        changed
+            server.api.send("POST", EDITS, &[], &body).ok()["changed"].as_u64().unwrap()
+        })
     };
+    let over_quic = |server: &Server, seed| {
+        let (runtime, client) = connect(server);
+        let ids = BLOCKS.map(|name| runtime.block_on(client.material_id(name)).unwrap());
+        let mut rng = Rng::with_seed(seed);
+        for_a_run(|| {
+            let ops: Vec<Op> =
+                batch(&mut rng).into_iter().map(|(at, block)| Op::set(at, ids[block])).collect();
+            runtime.block_on(client.edit(&ops)).unwrap().changed
+        })
+    };
+    let title = |interface| format!("Scattered edits on {} chunks, over {interface}", chunks.len());
+    vec![row(&title("QUIC"), edit_rate(over_quic)), row(&title("HTTP"), edit_rate(over_http))]
+}
+
+/// Runs eight clients, each of which says how many voxels it changed.
+fn edit_rate(client: impl Fn(&Server, u64) -> u64 + Sync) -> String {
+    let (_folder, mut server) = real_terrain();
     let start = Instant::now();
     let changed: u64 = std::thread::scope(|scope| {
-        let (client, api) = (&client, &server.api);
-        let clients: Vec<_> = (0..CLIENTS)
-            .map(|seed| scope.spawn(move || client(api.clone(), seed, start)))
-            .collect();
+        let (client, server) = (&client, &server);
+        let clients: Vec<_> =
+            (0..8).map(|seed| scope.spawn(move || client(server, seed))).collect();
         clients.into_iter().map(|client| client.join().unwrap()).sum()
     });
     // Stopping writes the last checkpoint, which counts too.
     assert!(server.terminate().success());
-    let rate = changed as f64 / start.elapsed().as_secs_f64();
-    let title = format!("Scattered edits over HTTP, on {} chunks", chunks.len());
-    vec![row(&title, format!("{:.0},000 changed voxels a second", rate / 1e3))]
+    format!(
+        "{:.2} million changed voxels a second",
+        changed as f64 / start.elapsed().as_secs_f64() / 1e6
+    )
+}
+
+/// The sum of what `step` gives in ten seconds.
+fn for_a_run(mut step: impl FnMut() -> u64) -> u64 {
+    let start = Instant::now();
+    std::iter::from_fn(|| (start.elapsed() < Duration::from_secs(10)).then(&mut step)).sum()
+}
+
+fn connect(server: &Server) -> (Runtime, Client) {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    let client = runtime.block_on(Client::connect(server.endpoint["invite"].as_str().unwrap()));
+    (runtime, client.unwrap())
 }
 
 fn fill() -> Rows {
