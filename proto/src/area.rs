@@ -50,12 +50,17 @@ impl Area {
         Ok(())
     }
 
+    /// The voxel in the middle.
+    pub fn middle(self) -> Pos {
+        match self {
+            Self::Box(VoxelBox { min, max }) => min + (max - min).map(|side| side / 2),
+            Self::Around { centre, .. } => centre,
+        }
+    }
+
     /// The chunk that arrives first.
     pub fn focus(self) -> ChunkPos {
-        match self {
-            Self::Box(VoxelBox { min, max }) => (min + (max - min).map(|side| side / 2)).chunk(),
-            Self::Around { centre, .. } => centre.chunk(),
-        }
+        self.middle().chunk()
     }
 
     /// Whether the two cover the same chunks in the same order, as a ball does until its centre

@@ -211,6 +211,6 @@ impl ServerCertVerifier for Pinned {
     }
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        vec![SignatureScheme::ECDSA_NISTP256_SHA256]
+        self.provider.signature_verification_algorithms.supported_schemes()
     }
 }

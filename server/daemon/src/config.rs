@@ -8,6 +8,9 @@ use config::{Environment, File, FileFormat};
 use serde::{Deserialize, Deserializer};
 
 use crate::Error;
+use crate::access::Role;
+use crate::game::Identity;
+pub use crate::invites::PublicAddress;
 
 /// Every setting.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -16,6 +19,8 @@ use crate::Error;
 pub struct Config {
     pub game: Game,
     pub http: Http,
+    pub tls: Tls,
+    pub access: Access,
     pub store: Store,
     pub world: World,
     pub log: Log,
@@ -27,6 +32,9 @@ pub struct Config {
 pub struct Game {
     /// Port 0 picks a free one.
     pub listen: SocketAddr,
+    /// The address that invites carry. If unset, the one at which this machine reaches `listen`.
+    #[serde(deserialize_with = "parsed_unless_empty")]
+    pub public_address: Option<PublicAddress>,
     /// Clients at once. Further ones are told that the server is full.
     pub max_clients: usize,
 }
@@ -39,6 +47,46 @@ pub struct Http {
     pub listen: SocketAddr,
     /// Allows an address beyond loopback, where tokens cross the network unencrypted.
     pub allow_plain_remote: bool,
+    /// Serves HTTPS, with the same key as the game port.
+    pub tls: bool,
+}
+
+/// The operator's own certificate, for both ports. Without one, the server makes its own.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Tls {
+    /// A PEM file with the server's certificate, then any intermediate ones.
+    #[serde(deserialize_with = "parsed_unless_empty")]
+    pub certificate: Option<PathBuf>,
+    /// A PEM file with its private key.
+    #[serde(deserialize_with = "parsed_unless_empty")]
+    pub key: Option<PathBuf>,
+}
+
+/// What tokens, and callers without one, may do.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Access {
+    /// The role of callers without a token.
+    #[serde(deserialize_with = "parsed")]
+    pub anonymous: Anonymous,
+    /// The only world that they may use.
+    #[serde(deserialize_with = "parsed_unless_empty")]
+    pub anonymous_world: Option<String>,
+    /// For each token that has no limit of its own, but for the admin token. 0 is no limit.
+    #[serde(deserialize_with = "parsed")]
+    pub requests_per_second: u32,
+}
+
+/// The role of callers without a token.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Anonymous {
+    /// They are refused.
+    Off,
+    /// They may read.
+    Viewer,
+    /// They may edit too.
+    Builder,
 }
 
 /// Where worlds are kept.
@@ -103,12 +151,18 @@ impl Config {
 
     /// Refuses settings that can't work or aren't safe, before anything is opened.
     pub fn check(&self) -> Result<(), Error> {
-        if !self.http.listen.ip().is_loopback() && !self.http.allow_plain_remote {
+        let is_remote = !self.http.listen.ip().to_canonical().is_loopback();
+        if is_remote && !self.http.tls && !self.http.allow_plain_remote {
             return Err(Error::Config(format!(
-                "HTTP on {} would carry tokens over the network unencrypted. On a private network, \
-                 set http.allow_plain_remote = true",
+                "HTTP on {} would carry tokens over the network unencrypted. Set http.tls = true, \
+                 or on a private network, http.allow_plain_remote = true",
                 self.http.listen
             )));
+        }
+        Identity::supplied(&self.tls)?;
+        if let Some(world) = &self.access.anonymous_world {
+            voxhold_world::check_name("world", world)
+                .map_err(|error| Error::Config(format!("access.anonymous_world: {error}")))?;
         }
         if let Some(name) = self.world.generator_name() {
             voxhold_terrain::built_in(&name, None, 0)
@@ -127,13 +181,42 @@ impl World {
 
 impl Default for Game {
     fn default() -> Self {
-        Self { listen: loopback(7433), max_clients: 4096 }
+        Self { listen: loopback(7433), public_address: None, max_clients: 4096 }
     }
 }
 
 impl Default for Http {
     fn default() -> Self {
-        Self { listen: loopback(7480), allow_plain_remote: false }
+        Self { listen: loopback(7480), allow_plain_remote: false, tls: false }
+    }
+}
+
+impl Default for Access {
+    fn default() -> Self {
+        Self { anonymous: Anonymous::Off, anonymous_world: None, requests_per_second: 5000 }
+    }
+}
+
+impl Anonymous {
+    pub(crate) fn role(self) -> Option<Role> {
+        match self {
+            Self::Off => None,
+            Self::Viewer => Some(Role::Viewer),
+            Self::Builder => Some(Role::Builder),
+        }
+    }
+}
+
+impl std::str::FromStr for Anonymous {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match &*text.to_lowercase() {
+            "off" | "false" => Ok(Self::Off),
+            "viewer" => Ok(Self::Viewer),
+            "builder" => Ok(Self::Builder),
+            _ => Err("expected \"off\", \"viewer\" or \"builder\""),
+        }
     }
 }
 
@@ -172,4 +255,15 @@ where
     T: std::str::FromStr<Err: std::fmt::Display>,
 {
     String::deserialize(deserializer)?.trim().parse().map_err(serde::de::Error::custom)
+}
+
+/// An empty value is unset, as that is all that an environment variable can say.
+fn parsed_unless_empty<'de, D, T>(deserializer: D) -> Result<Option<T>, D::Error>
+where
+    D: Deserializer<'de>,
+    T: std::str::FromStr<Err: std::fmt::Display>,
+{
+    let text = String::deserialize(deserializer)?;
+    let text = Some(text.trim()).filter(|text| !text.is_empty());
+    text.map(str::parse).transpose().map_err(serde::de::Error::custom)
 }

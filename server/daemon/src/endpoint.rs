@@ -4,6 +4,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use voxhold_proto::{Invite, InviteError};
 
 use crate::{Error, secret};
 
@@ -16,9 +17,17 @@ pub struct Endpoint {
     pub token: String,
     /// The admin's invite to the default world.
     pub invite: String,
+    /// Where this machine reaches the game port, whatever address invites carry.
+    pub game: SocketAddr,
 }
 
 impl Endpoint {
+    /// The admin's invite for a client on this machine.
+    pub fn local_invite(&self) -> Result<Invite, InviteError> {
+        let (host, port) = (self.game.ip().to_string(), self.game.port());
+        Ok(Invite { host, port, ..self.invite.parse()? })
+    }
+
     /// What the server on `folder` wrote, if anything.
     pub fn read(folder: &Path) -> Result<Option<Self>, Error> {
         let path = path(folder);

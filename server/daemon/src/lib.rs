@@ -20,12 +20,14 @@
 
 mod access;
 pub mod cli;
+mod clients;
 pub mod config;
 mod endpoint;
 mod error;
 mod game;
 mod http;
 mod import;
+mod invites;
 mod logging;
 mod metrics;
 mod queries;

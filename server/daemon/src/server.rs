@@ -9,7 +9,9 @@ use voxhold_store::SledStore;
 use voxhold_world::{Background, Options, Worlds};
 
 use crate::access::Access;
+use crate::clients::Clients;
 use crate::endpoint::reachable;
+use crate::invites::Invites;
 use crate::metrics::Metrics;
 use crate::queries::Queries;
 use crate::{Config, DEFAULT_WORLD, Endpoint, Error, game, http};
@@ -27,6 +29,8 @@ pub struct Server {
 pub(crate) struct State {
     pub worlds: Arc<Worlds>,
     pub access: Access,
+    pub invites: Invites,
+    pub clients: Clients,
     pub metrics: Metrics,
     pub queries: Queries,
     /// Cancelled when the server begins to stop.
@@ -47,19 +51,24 @@ impl Server {
     pub async fn start(config: &Config, worlds: Arc<Worlds>) -> Result<Self, Error> {
         config.check()?;
         let folder = config.store.folder.clone();
-        let http = http::Listener::bind(config.http.listen).await?;
-        let game = game::Listener::bind(&config.game, &game::Identity::open(&folder)?)?;
+        let identity = game::Identity::open(config)?;
+        let http = http::Listener::bind(&config.http, &identity).await?;
+        let game = game::Listener::bind(&config.game, &identity)?;
+        let local = reachable(game.address());
         let state = Arc::new(State {
-            access: Access::open(&folder)?,
+            access: Access::open(config, worlds.clone())?,
+            invites: Invites::new(config.game.public_address.as_ref(), local, identity.pin()),
+            clients: Clients::default(),
             metrics: Metrics::new(&worlds),
             queries: Queries::new(),
             stopping: CancellationToken::new(),
             worlds,
         });
         let endpoint = Endpoint {
-            http: format!("http://{}", reachable(http.address())),
+            http: http.url(),
             token: state.access.admin_token().into(),
-            invite: game.invite(DEFAULT_WORLD, state.access.admin_token()).reveal(),
+            invite: state.invites.to(DEFAULT_WORLD, state.access.admin_token()),
+            game: local,
         };
 
         let background = Background::start(&state.worlds).map_err(Error::Thread)?;

@@ -96,6 +96,18 @@ impl Hub {
         Ok(())
     }
 
+    /// Answers a message that the caller won't pass on. After an error, end the client's session.
+    pub fn refuse(&mut self, id: ClientId, request: u64, refusal: Refusal) -> Result<(), Refusal> {
+        let Some(client) = self.clients.get_mut(&id) else { return Ok(()) };
+        if request == 0 {
+            return Err(refusal);
+        }
+        client.live.check_backlog()?;
+        client.live.refuse(request, &refusal);
+        client.wake(&mut self.shared);
+        Ok(())
+    }
+
     /// Takes the world's next commit. It goes out when [`Hub::handle_time`] finds it due.
     pub fn handle_commit(&mut self, commit: Arc<Commit>) {
         self.broadcaster.push(commit);

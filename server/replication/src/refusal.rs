@@ -10,6 +10,7 @@ pub fn refusal(error: &Error) -> Refusal {
         ErrorKind::Invalid | ErrorKind::UnknownMaterial | ErrorKind::OutsideWorld => {
             ErrorCode::Invalid
         }
+        ErrorKind::Forbidden => ErrorCode::Forbidden,
         ErrorKind::Limit => ErrorCode::TooLarge,
         ErrorKind::Conflict => ErrorCode::Conflict,
         ErrorKind::Unavailable => ErrorCode::Unavailable,

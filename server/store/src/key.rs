@@ -48,6 +48,10 @@ pub enum Table {
     Quarantine = 15,
     /// The number of a world that was deleted, or whose restore didn't finish.
     Tombstones = 16,
+    /// [`Token`](crate::records::Token).
+    Tokens = 20,
+    /// [`Region`](crate::records::Region).
+    Regions = 21,
 }
 
 /// Where a record lies.
@@ -68,6 +72,21 @@ impl Key {
     /// Every world's definition.
     pub fn worlds() -> Range<Self> {
         Self::table(SERVER, Table::Worlds)
+    }
+
+    /// A named token.
+    pub fn token(number: u32) -> Self {
+        Self::new(SERVER, Table::Tokens).with(&number.to_be_bytes())
+    }
+
+    /// Every named token.
+    pub fn tokens() -> Range<Self> {
+        Self::table(SERVER, Table::Tokens)
+    }
+
+    /// A protected region.
+    pub fn region(world: WorldNumber, name: &str) -> Self {
+        Self::new(world, Table::Regions).with(name.as_bytes())
     }
 
     /// How far a world had come at its last checkpoint.

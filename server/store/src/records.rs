@@ -28,6 +28,40 @@ pub struct World {
     pub bounds: Option<[[i64; 3]; 2]>,
 }
 
+/// A named token. Its record stays when it is revoked, so that history can still name it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Token {
+    /// The author of its edits.
+    pub number: u32,
+    /// What users call it.
+    pub name: String,
+    /// 0 for a viewer, 1 for a builder and 2 for an admin.
+    pub role: u8,
+    /// The name of the only world that it is for.
+    pub world: Option<String>,
+    /// Its own limit of requests a second, where 0 is no limit.
+    pub rate: Option<u32>,
+    /// The SHA-256 of its secret.
+    pub hash: [u8; 32],
+    /// When it was made, since 1970.
+    pub created_ms: u64,
+    /// When it was revoked.
+    pub revoked_ms: Option<u64>,
+}
+
+/// A box that only its owners may write in.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Region {
+    /// What users call it.
+    pub name: String,
+    /// The lowest voxel.
+    pub min: [i64; 3],
+    /// The corner just outside.
+    pub max: [i64; 3],
+    /// Token numbers, rising.
+    pub owners: Vec<u32>,
+}
+
 /// What the journal said before it was trimmed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Progress {

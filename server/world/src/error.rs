@@ -11,6 +11,10 @@ use crate::limits;
 pub enum Error {
     #[error("there is no world named {0:?}")]
     UnknownWorld(String),
+    #[error("there is no region named {0:?}")]
+    UnknownRegion(String),
+    #[error("{at} is in the protected region {region:?}, which only its owners may change")]
+    Protected { region: String, at: Pos },
     #[error("a world named {0:?} already exists")]
     WorldExists(String),
     #[error(transparent)]
@@ -67,8 +71,10 @@ pub enum Error {
 /// What a caller can do about an [`Error`]. Each interface maps these to its own codes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ErrorKind {
-    /// No such world.
+    /// No such world or region.
     NotFound,
+    /// The author may not do this.
+    Forbidden,
     /// The request is wrong as it stands.
     Invalid,
     /// The request names a material that the world lacks.
@@ -91,7 +97,8 @@ impl Error {
     /// The class that this error falls in.
     pub fn kind(&self) -> ErrorKind {
         match self {
-            Self::UnknownWorld(_) => ErrorKind::NotFound,
+            Self::UnknownWorld(_) | Self::UnknownRegion(_) => ErrorKind::NotFound,
+            Self::Protected { .. } => ErrorKind::Forbidden,
             Self::UnknownGenerator(_)
             | Self::UnknownChannel(_)
             | Self::ValueTooWide { .. }

@@ -151,8 +151,10 @@ impl WorldInfo {
     }
 }
 
+/// Checks the name of a `what`, such as a world.
+///
 /// Names go into URLs, invites and metrics as they are, so they hold nothing that needs escaping.
-pub(crate) fn check_name(what: &str, name: &str) -> Result<(), Error> {
+pub fn check_name(what: &str, name: &str) -> Result<(), Error> {
     let plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
     let starts_well = name.starts_with(|first: char| first.is_ascii_alphanumeric());
     if plain && starts_well && name.len() <= limits::NAME_BYTES {

@@ -27,7 +27,11 @@ pub const MATERIALS: usize = 1 << 21;
 pub const MATERIAL_NAME_BYTES: usize = 512;
 /// Channels in one world.
 pub const CHANNELS: usize = 64;
-/// Bytes in the name of a world or a channel.
+/// Protected regions in one world. They are always in memory, at about 250 bytes each.
+pub const REGIONS: usize = 1 << 20;
+/// Owners of one region.
+pub const REGION_OWNERS: usize = 1 << 12;
+/// Bytes in the name of a world, a channel, a region or a token.
 pub const NAME_BYTES: usize = 64;
 
 /// Chunks that one query reads, not counting space that is known to be uniform: 2³¹ voxels.

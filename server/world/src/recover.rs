@@ -11,6 +11,7 @@ use crate::lod::{Lods, Marks};
 use crate::map::ChunkMap;
 use crate::materials::Materials;
 use crate::outer::Outer;
+use crate::regions::Regions;
 use crate::world::Visible;
 use crate::worlds::Shared;
 use crate::{Error, World, WorldInfo, parallel_map};
@@ -32,6 +33,7 @@ impl World {
         };
         let world = Self {
             materials: Materials::load(store, info.number)?,
+            regions: Regions::load(store, info.number)?,
             map: ChunkMap::new(shared.usage.clone()),
             lods: Lods::new(shared.usage.clone()),
             visible: RwLock::new(visible),

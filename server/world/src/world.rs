@@ -17,6 +17,7 @@ use crate::map::{ChunkMap, Slot};
 use crate::materials::Materials;
 use crate::outer::{Node, Outer};
 use crate::reader::Readers;
+use crate::regions::Regions;
 use crate::worlds::Shared;
 use crate::{Error, WorldInfo};
 
@@ -26,6 +27,7 @@ pub struct World {
     pub(crate) generator: Arc<dyn Generator>,
     pub(crate) spawn: OnceLock<Pos>,
     pub(crate) materials: Materials,
+    pub(crate) regions: Regions,
     pub(crate) map: ChunkMap,
     pub(crate) lods: Lods,
     /// Held for writing while a group of commits is published, so that nobody sees half of one.

@@ -3,10 +3,13 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use voxhold_store::SledStore;
 use voxhold_world::Worlds;
 
 use super::remote::Remote;
-use crate::{Config, Endpoint, Error, open_worlds};
+use super::{Context, block_on};
+use crate::endpoint::reachable;
+use crate::{Config, Endpoint, Error, Server, open_worlds};
 
 /// How long to wait for a server that is starting or stopping, or for another command to finish.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -30,8 +33,8 @@ pub(super) fn attach(config: &Config) -> anyhow::Result<Attached> {
             ))) => locked,
             opened => return Ok(Attached::Local(opened?)),
         };
-        if let Some(remote) = Endpoint::read(&config.store.folder)?.map(Remote::new)
-            && remote.is_alive()
+        if let Some(remote) = Endpoint::read(&config.store.folder)?.map(Remote::new).transpose()?
+            && remote.is_alive()?
         {
             return Ok(Attached::Remote(remote));
         }
@@ -43,4 +46,37 @@ pub(super) fn attach(config: &Config) -> anyhow::Result<Attached> {
         }
         std::thread::sleep(POLL);
     }
+}
+
+/// Calls the API of the server that runs on the data folder, or else of one started for the purpose.
+pub(super) fn with_api<T>(
+    context: &Context,
+    call: impl FnOnce(&Remote) -> anyhow::Result<T>,
+) -> anyhow::Result<T> {
+    let mut config = context.config.clone().on_free_ports();
+    config.check()?;
+    let worlds = match attach(&config)? {
+        Attached::Remote(remote) => return call(&remote),
+        Attached::Local(worlds) => worlds,
+    };
+    // Invites are for the server that these settings will start later.
+    let later = reachable(context.config.game.listen);
+    config.game.public_address.get_or_insert(later.into()).port.get_or_insert(later.port());
+    block_on(async {
+        let server = Server::start(&config, worlds).await?;
+        let result = Remote::new(server.endpoint().clone()).and_then(|remote| call(&remote));
+        let stopped = server.stop().await;
+        result.and_then(|result| Ok(stopped.map(|()| result)?))
+    })
+}
+
+/// Refuses a data folder that holds nothing, for commands that have no reason to create one.
+pub(super) fn require_store(config: &Config) -> anyhow::Result<()> {
+    let folder = &config.store.folder;
+    anyhow::ensure!(
+        SledStore::exists(folder),
+        "there is no world in {}. Start one with `voxhold serve`, or pass --data",
+        folder.display()
+    );
+    Ok(())
 }

@@ -3,14 +3,17 @@
 mod attach;
 mod client;
 mod import;
+mod pinned;
+mod region;
 mod remote;
 mod serve;
+mod token;
 
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 use serde::Serialize;
 
 use crate::{Config, logging};
@@ -33,6 +36,16 @@ enum Command {
     Import(import::Import),
     /// Read, edit or watch a world as a game client does
     Client(client::ClientCommand),
+    /// Make, list and revoke the tokens that players and scripts use
+    #[command(subcommand)]
+    Token(token::TokenCommand),
+    /// Protect boxes from edits by anyone but their owners
+    Region(region::RegionCommand),
+    /// Print a script that completes these commands in a shell
+    Completions {
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
 }
 
 #[derive(Args)]
@@ -77,6 +90,14 @@ fn run(Cli { command, global }: Cli) -> anyhow::Result<()> {
     let context = Context { config, json: global.json };
     match command {
         Command::Serve(serve) => serve.run(context),
+        Command::Token(token) => token.run(&context),
+        Command::Region(region) => region.run(&context),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "voxhold", &mut script);
+            let script = String::from_utf8(script)?;
+            context.print(&serde_json::json!({ "script": script }), script.trim_end())
+        }
         Command::Client(client) => client.run(&context),
         Command::Import(import) => import.run(&context),
     }

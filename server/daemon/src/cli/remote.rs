@@ -5,8 +5,9 @@ use std::time::Duration;
 use anyhow::Context;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use ureq::http::header;
+use ureq::http::{Method, Request, header};
 
+use super::pinned;
 use crate::Endpoint;
 use crate::http::problem::Problem;
 
@@ -18,17 +19,23 @@ pub(super) struct Remote {
 }
 
 impl Remote {
-    pub fn new(endpoint: Endpoint) -> Self {
+    pub fn new(endpoint: Endpoint) -> anyhow::Result<Self> {
         // The server is on this machine, and a proxy from the environment must not see its token.
         let config = ureq::Agent::config_builder().proxy(None).max_redirects(0);
         let config = config.http_status_as_error(false).timeout_connect(Some(CONNECT_TIMEOUT));
-        Self { endpoint, agent: config.build().into() }
+        Ok(Self { agent: pinned::agent(config.build(), endpoint.local_invite()?.pin), endpoint })
     }
 
-    pub fn is_alive(&self) -> bool {
+    /// Whether the server answers. One that has the wrong key never will, so that is an error.
+    pub fn is_alive(&self) -> anyhow::Result<bool> {
         let request = self.agent.get(format!("{}/healthz", self.endpoint.http));
         let response = request.config().timeout_global(Some(CONNECT_TIMEOUT)).build().call();
-        response.is_ok_and(|response| response.status().is_success())
+        anyhow::ensure!(
+            !response.as_ref().is_err_and(pinned::is_wrong_key),
+            "the server at {} doesn't have the key that endpoint.json pins",
+            self.endpoint.http
+        );
+        Ok(response.is_ok_and(|response| response.status().is_success()))
     }
 
     /// Posts JSON and reads the answer. A refusal is an error that holds the server's [`Problem`].
@@ -37,10 +44,24 @@ impl Remote {
         path: &str,
         body: &impl Serialize,
     ) -> anyhow::Result<T> {
+        self.call(Method::POST, path, Some(body))
+    }
+
+    /// The same with any method, and a body or none.
+    pub fn call<T: DeserializeOwned>(
+        &self,
+        method: Method,
+        path: &str,
+        body: Option<&impl Serialize>,
+    ) -> anyhow::Result<T> {
         let Endpoint { http, token, .. } = &self.endpoint;
-        let request = self.agent.post(format!("{http}{path}")).content_type("application/json");
+        let request = Request::builder().method(method).uri(format!("{http}{path}"));
+        let request = request.header(header::CONTENT_TYPE, "application/json");
         let request = request.header(header::AUTHORIZATION, format!("Bearer {token}"));
-        let response = request.send(serde_json::to_vec(body)?);
+        let response = match body {
+            Some(body) => self.agent.run(request.body(serde_json::to_vec(body)?)?),
+            None => self.agent.run(request.body(())?),
+        };
         let response = response.with_context(|| format!("lost the server at {http}"))?;
         let is_success = response.status().is_success();
         let body = std::io::BufReader::new(response.into_body().into_reader());

@@ -1,15 +1,16 @@
 //! `voxhold serve`.
 
-use std::net::SocketAddr;
+use std::net::{SocketAddr, TcpListener, UdpSocket};
 
 use clap::Args;
 use clap::builder::PossibleValuesParser;
 use serde_json::json;
+use voxhold_store::SledStore;
 use voxhold_terrain::parse_seed;
 use voxhold_world::{WorldSpec, Worlds};
 
 use super::{Context, block_on, stop_signal};
-use crate::{DEFAULT_WORLD, Server, config, endpoint, open_worlds};
+use crate::{Config, DEFAULT_WORLD, Error, Server, config, endpoint, open_worlds};
 
 #[derive(Args)]
 pub(super) struct Serve {
@@ -19,6 +20,9 @@ pub(super) struct Serve {
     /// The HTTP API [default: 127.0.0.1:7480]
     #[arg(long, value_name = "ADDR")]
     http: Option<SocketAddr>,
+    /// The HOST or HOST:PORT that invites carry [default: the game port's]
+    #[arg(long, value_name = "ADDR")]
+    public_address: Option<config::PublicAddress>,
     /// The terrain of the world `main`, if it is new [default: normal]
     #[arg(long, ignore_case = true, value_parser = PossibleValuesParser::new(voxhold_terrain::NAMES))]
     generator: Option<String>,
@@ -32,9 +36,13 @@ impl Serve {
         let config = &mut context.config;
         config.game.listen = self.listen.unwrap_or(config.game.listen);
         config.http.listen = self.http.unwrap_or(config.http.listen);
+        config.game.public_address = self.public_address.or(config.game.public_address.take());
         config.world.generator = self.generator.or(config.world.generator.take());
         config.world.seed = self.seed.or(config.world.seed.take());
         config.check()?;
+        if !SledStore::exists(&config.store.folder) {
+            try_ports(config)?;
+        }
         block_on(serve(&context))
     }
 }
@@ -57,6 +65,15 @@ async fn serve(context: &Context) -> anyhow::Result<()> {
     stop.await;
     tracing::info!("stopping");
     Ok(server.stop().await?)
+}
+
+/// Finds a taken port before a new data folder is made for nothing.
+fn try_ports(config: &Config) -> Result<(), Error> {
+    let failed = |address, flag| move |cause| Error::Listen { address, flag, cause };
+    let (http, game) = (config.http.listen, config.game.listen);
+    let _http = TcpListener::bind(http).map_err(failed(http, "--http"))?;
+    let game_bound = UdpSocket::bind(game).and_then(|_| TcpListener::bind(game));
+    game_bound.map(drop).map_err(failed(game, "--listen"))
 }
 
 fn ensure_default_world(worlds: &Worlds, wanted: &config::World) -> anyhow::Result<()> {

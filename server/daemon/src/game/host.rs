@@ -148,6 +148,10 @@ impl Member {
         self.host.with_hub(|hub, now| hub.handle_message(self.id, message, now))
     }
 
+    pub fn refuse(&self, request: u64, refusal: Refusal) -> Result<(), Refusal> {
+        self.host.with_hub(|hub, _| hub.refuse(self.id, request, refusal))
+    }
+
     pub fn poll_live(&self) -> Option<Vec<u8>> {
         self.host.inner.lock().hub.poll_live(self.id)
     }

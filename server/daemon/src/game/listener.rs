@@ -11,11 +11,11 @@ use quinn::{Connection, Endpoint, Incoming, RecvStream, SendStream, ServerConfig
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{Instant, timeout, timeout_at};
 use voxhold_client::quic;
-use voxhold_proto::{ErrorCode, Invite, Pin, Refusal};
+use voxhold_proto::{ErrorCode, Refusal};
 
 use super::session::{End, Inbound, Outbound, Session};
 use super::{Game, Identity, tcp};
-use crate::endpoint::reachable;
+use crate::clients::Peer;
 use crate::server::State;
 use crate::{Error, config};
 
@@ -39,7 +39,6 @@ pub(crate) struct Listener {
     endpoint: Endpoint,
     tcp: tcp::Listener,
     address: SocketAddr,
-    pin: Pin,
     max_clients: usize,
 }
 
@@ -52,14 +51,11 @@ impl Listener {
         let (server, runtime) = (Some(server_config(identity)), Arc::new(quinn::TokioRuntime));
         let endpoint =
             Endpoint::new(Default::default(), server, socket, runtime).map_err(failed)?;
-        Ok(Self { endpoint, tcp, address, pin: identity.pin(), max_clients: config.max_clients })
+        Ok(Self { endpoint, tcp, address, max_clients: config.max_clients })
     }
 
-    /// An invite for a client on this machine.
-    pub fn invite(&self, world: &str, token: &str) -> Invite {
-        let address = reachable(self.address);
-        let (host, port) = (address.ip().to_string(), address.port());
-        Invite { host, port, world: world.into(), pin: self.pin, token: token.into() }
+    pub fn address(&self) -> SocketAddr {
+        self.address
     }
 
     /// Serves until the server is stopping.
@@ -137,7 +133,7 @@ async fn converse(
 ) -> Result<(), End> {
     let open = async {
         let (live, inbound) = connection.accept_bi().await.map_err(|_| End::Lost)?;
-        Ok::<_, End>((Session::open(game, inbound).await?, live))
+        Ok::<_, End>((Session::open(game, inbound, peer(connection)).await?, live))
     };
     let late = |_| Refusal::new(ErrorCode::Unavailable, "the hello took too long");
     let (session, live) = timeout_at(deadline, open).await.map_err(late)??;
@@ -147,6 +143,11 @@ async fn converse(
     connection.set_receive_window(RECEIVE_WINDOW_BYTES.into());
     terrain.set_priority(-1).map_err(|_| End::Lost)?;
     session.run(live, terrain).await
+}
+
+fn peer(connection: &Connection) -> Peer {
+    let (address, connection) = (connection.remote_address(), connection.clone());
+    Peer { transport: "quic", address, round_trip: Box::new(move || Some(connection.rtt())) }
 }
 
 fn close_code(code: ErrorCode) -> VarInt {

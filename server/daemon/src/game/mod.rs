@@ -1,5 +1,6 @@
 //! The game port: transports, sessions, and the tasks that drive each world's replication.
 
+mod gate;
 mod host;
 mod identity;
 mod listener;

@@ -1,5 +1,7 @@
 //! One client's session over any transport: its hello, then bytes to and from its world's hub.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use bytes::Bytes;
 use prometheus_client::metrics::counter::Counter;
 use tokio::sync::{Notify, SemaphorePermit};
@@ -8,8 +10,9 @@ use voxhold_proto::message::{ClientMessage, client_message::Kind};
 use voxhold_proto::{ErrorCode, PROTOCOL, Refusal, limits};
 use voxhold_replication::refusal;
 
-use super::Game;
 use super::host::Member;
+use super::{Game, gate};
+use crate::clients::{Client, Listed, Peer};
 
 /// The most that is taken from a transport at once.
 const READ_BYTES: usize = 64 << 10;
@@ -39,11 +42,13 @@ pub(super) struct Session<'a, I> {
     messages: Messages<I>,
     member: Member,
     seat: Seat<'a>,
+    listed: Listed<'a>,
 }
 
 struct Messages<I> {
     inbound: I,
     frames: Deframer,
+    received_bytes: u64,
 }
 
 /// A client's place in the server's count.
@@ -54,8 +59,9 @@ struct Seat<'a> {
 
 impl<'a, I: Inbound> Session<'a, I> {
     /// Reads the hello and checks it. The caller bounds how long that may take.
-    pub async fn open(game: &'a Game, inbound: I) -> Result<Self, End> {
-        let mut messages = Messages { inbound, frames: Deframer::new(limits::HELLO_BYTES) };
+    pub async fn open(game: &'a Game, inbound: I, peer: Peer) -> Result<Self, End> {
+        let mut messages =
+            Messages { inbound, frames: Deframer::new(limits::HELLO_BYTES), received_bytes: 0 };
         let Some(Kind::Hello(hello)) = messages.next().await?.kind else {
             return Err(Refusal::malformed("session: it must start with a hello").into());
         };
@@ -63,22 +69,27 @@ impl<'a, I: Inbound> Session<'a, I> {
             let message = format!("the server speaks protocol {PROTOCOL}, not {}", hello.protocol);
             return Err(Refusal::new(ErrorCode::Unsupported, message).into());
         }
-        let unknown =
-            || Refusal::new(ErrorCode::Unauthorized, "the server doesn't know this token");
-        let caller = game.state.access.authenticate(&hello.token).ok_or_else(unknown)?;
+        let caller = gate::admit(&game.state.access, &hello.token, &hello.world)?;
         let world = game.state.worlds.get(&hello.world).map_err(|error| refusal(&error))?;
         let seat = Seat::take(game)?;
         let member = game.host(world).join(&hello, caller.author)?;
         messages.frames.set_limit(limits::EDIT_FRAME_BYTES);
-        Ok(Self { messages, member, seat })
+        let listed = game.state.clients.add(caller, hello.world.clone(), peer);
+        Ok(Self { messages, member, seat, listed })
     }
 
     /// Carries bytes until the session ends.
     pub async fn run(self, live: impl Outbound, terrain: impl Outbound) -> Result<(), End> {
-        let Self { mut messages, member, seat } = self;
+        let Self { mut messages, member, seat, listed } = self;
+        let client = &*listed.client;
         let read = async {
             loop {
-                member.handle(messages.next().await?)?;
+                let message = messages.next().await?;
+                client.received_bytes.store(messages.received_bytes, Relaxed);
+                match gate::pass(client, &message).await {
+                    Ok(()) => member.handle(message)?,
+                    Err(refusal) => member.refuse(message.request, refusal)?,
+                }
                 // A transport with bytes at hand never yields by itself.
                 tokio::task::coop::consume_budget().await;
             }
@@ -86,8 +97,9 @@ impl<'a, I: Inbound> Session<'a, I> {
         let (wakers, game) = (member.wakers(), seat.game);
         tokio::select! {
             biased;
-            end = carry(live, &wakers.live, &game.live_bytes, || member.poll_live()) => end,
-            end = carry(terrain, &wakers.terrain, &game.terrain_bytes, || member.poll_terrain()) => end,
+            refusal = gate::expulsion(client) => Err(refusal.into()),
+            end = carry(live, &wakers.live, &game.live_bytes, client, || member.poll_live()) => end,
+            end = carry(terrain, &wakers.terrain, &game.terrain_bytes, client, || member.poll_terrain()) => end,
             end = read => end,
         }
     }
@@ -98,11 +110,13 @@ async fn carry(
     mut lane: impl Outbound,
     news: &Notify,
     sent: &Counter,
+    client: &Client,
     poll: impl Fn() -> Option<Vec<u8>>,
 ) -> Result<(), End> {
     loop {
         if let Some(frames) = poll() {
             sent.inc_by(frames.len() as u64);
+            client.sent_bytes.fetch_add(frames.len() as u64, Relaxed);
             lane.send(frames.into()).await?;
         }
         news.notified().await;
@@ -115,7 +129,9 @@ impl<I: Inbound> Messages<I> {
             if let Some(frame) = self.frames.pop()? {
                 return Ok(frame::read_client(frame)?);
             }
-            self.frames.push(&self.inbound.receive(READ_BYTES).await?);
+            let bytes = self.inbound.receive(READ_BYTES).await?;
+            self.received_bytes += bytes.len() as u64;
+            self.frames.push(&bytes);
         }
     }
 }

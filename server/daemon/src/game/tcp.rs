@@ -19,6 +19,7 @@ use voxhold_proto::{ErrorCode, Refusal, frame};
 use super::listener::{GOODBYE, HELLO_TIMEOUT, STRANGERS};
 use super::session::{End, Inbound, Outbound, Session};
 use super::{Game, Identity};
+use crate::clients::Peer;
 
 /// The largest TLS record, so that a device can do with a small buffer. It costs 2% more bytes.
 const RECORD_BYTES: usize = 1024;
@@ -83,7 +84,8 @@ async fn serve(game: Arc<Game>, tls: TlsAcceptor, stream: TcpStream, place: Owne
     let sender = Mutex::new(Sender { stream, unsent: Bytes::new() });
     let converse = async {
         let late = |_| Refusal::new(ErrorCode::Unavailable, "the hello took too long");
-        let open = timeout_at(deadline, Session::open(&game, &mut receiver));
+        let peer = Peer { transport: "tcp", address: peer, round_trip: Box::new(|| None) };
+        let open = timeout_at(deadline, Session::open(&game, &mut receiver, peer));
         let session = open.await.map_err(late)??;
         drop(place);
         session.run(&sender, &sender).await

@@ -1,13 +1,18 @@
 //! The HTTP API: thin handlers over the worlds, described by the OpenAPI document that they generate.
 
 mod chunks;
+mod clients;
 pub(crate) mod edits;
 mod extract;
+mod guard;
 mod health;
 mod listener;
 pub(crate) mod materials;
+mod policy;
 pub(crate) mod problem;
 pub(crate) mod query;
+pub(crate) mod regions;
+pub(crate) mod tokens;
 pub(crate) mod values;
 mod voxels;
 pub(crate) mod worlds;
@@ -15,7 +20,7 @@ pub(crate) mod worlds;
 use std::sync::Arc;
 
 use axum::extract::{self as axum_extract, DefaultBodyLimit, MatchedPath, Request};
-use axum::http::{StatusCode, header};
+use axum::http::StatusCode;
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::Response;
 use axum::routing::get;
@@ -47,6 +52,13 @@ struct Api;
 fn router(state: Arc<State>) -> Router {
     let guarded = OpenApiRouter::new()
         .routes(routes!(health::metrics))
+        .routes(routes!(tokens::me))
+        .routes(routes!(tokens::list, tokens::create))
+        .routes(routes!(tokens::revoke))
+        .routes(routes!(clients::list))
+        .routes(routes!(clients::kick))
+        .routes(routes!(regions::list))
+        .routes(routes!(regions::set, regions::remove))
         .routes(routes!(worlds::list, worlds::create))
         .routes(routes!(worlds::inspect))
         .routes(routes!(voxels::get))
@@ -57,7 +69,8 @@ fn router(state: Arc<State>) -> Router {
     let open = OpenApiRouter::with_openapi(Api::openapi())
         .routes(routes!(health::live))
         .routes(routes!(health::ready));
-    let (guarded, guarded_api) = guarded.split_for_parts();
+    let (guarded, mut guarded_api) = guarded.split_for_parts();
+    policy::describe(&mut guarded_api);
     let (open, mut api) = open.split_for_parts();
     api.merge(guarded_api);
     let scheme = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
@@ -65,7 +78,7 @@ fn router(state: Arc<State>) -> Router {
 
     guarded
         .route("/openapi.json", get(Json(api)))
-        .route_layer(from_fn_with_state(state.clone(), authenticate))
+        .route_layer(from_fn_with_state(state.clone(), guard::guard))
         .merge(open)
         .fallback(async || {
             Problem::new(StatusCode::NOT_FOUND, "not_found", "there is no such route")
@@ -80,15 +93,6 @@ fn router(state: Arc<State>) -> Router {
         .layer(DefaultBodyLimit::max(BODY_BYTES))
         .layer(from_fn_with_state(state.clone(), count))
         .with_state(state)
-}
-
-async fn authenticate(state: App, mut request: Request, next: Next) -> Result<Response, Problem> {
-    let header = request.headers().get(header::AUTHORIZATION).and_then(|value| value.to_str().ok());
-    let token = header.and_then(|header| header.split_once(' '));
-    let token = token.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
-    let caller = token.and_then(|(_, token)| state.access.authenticate(token.trim()));
-    request.extensions_mut().insert(caller.ok_or_else(Problem::unauthorized)?);
-    Ok(next.run(request).await)
 }
 
 async fn count(state: App, route: Option<MatchedPath>, request: Request, next: Next) -> Response {

@@ -85,6 +85,7 @@ impl From<Error> for Problem {
     fn from(error: Error) -> Self {
         let (status, code) = match error.kind() {
             ErrorKind::NotFound => (StatusCode::NOT_FOUND, "not_found"),
+            ErrorKind::Forbidden => (StatusCode::FORBIDDEN, "forbidden"),
             ErrorKind::Invalid => (StatusCode::BAD_REQUEST, "invalid"),
             ErrorKind::UnknownMaterial => (StatusCode::BAD_REQUEST, "unknown_material"),
             ErrorKind::OutsideWorld => (StatusCode::BAD_REQUEST, "outside_world"),
@@ -100,6 +101,7 @@ impl From<Error> for Problem {
         let problem = Self::new(status, code, error.to_string());
         match error {
             Error::UnknownMaterial { nearest, .. } => Self { nearest, ..problem },
+            Error::Protected { .. } => Self { code: "protected".into(), ..problem },
             _ => problem,
         }
     }

@@ -1,7 +1,7 @@
 //! Lists, creates and describes worlds.
 
-use axum::Json;
 use axum::http::StatusCode;
+use axum::{Extension, Json};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use voxhold_terrain::parse_seed;
@@ -11,6 +11,7 @@ use voxhold_world::{ChannelSpec, World, WorldSpec};
 use super::App;
 use super::extract::{Body, InWorld, WorldPath};
 use super::problem::{Problem, Problems};
+use crate::access::Caller;
 use crate::server::blocking;
 
 /// A world to create.
@@ -81,11 +82,12 @@ pub(super) struct WorldList {
     worlds: Vec<WorldJson>,
 }
 
-/// Every world, in order of name.
+/// Every world that the token is for, in order of name.
 #[utoipa::path(get, path = "/v1/worlds", tag = "worlds", operation_id = "list_worlds",
     responses((status = OK, description = "The worlds.", body = WorldList), Problems))]
-pub(super) async fn list(state: App) -> Json<WorldList> {
-    Json(WorldList { worlds: state.worlds.list().iter().map(|world| describe(world)).collect() })
+pub(super) async fn list(state: App, Extension(caller): Extension<Caller>) -> Json<WorldList> {
+    let worlds = state.worlds.list().into_iter().filter(|world| caller.sees(&world.info().name));
+    Json(WorldList { worlds: worlds.map(|world| describe(&world)).collect() })
 }
 
 /// One world.

@@ -130,6 +130,11 @@ impl Drop for Server {
 }
 
 impl Api {
+    /// The same server, as the holder of another token.
+    pub fn with_token(&self, token: &str) -> Self {
+        Self { token: token.into(), ..self.clone() }
+    }
+
     /// Sends a request with the admin token, unless `headers` has another. Fails if the server is gone.
     pub fn try_send(
         &self,

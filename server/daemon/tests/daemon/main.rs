@@ -1,5 +1,6 @@
 //! The real binary, over real sockets on loopback.
 
+mod access;
 mod client;
 mod durability;
 mod game;
@@ -10,4 +11,7 @@ mod lifecycle;
 mod packed;
 mod pins;
 mod queries;
+mod regions;
+mod settings;
 mod tcp;
+mod tls;

@@ -65,6 +65,12 @@ impl World {
             Ok(plan) => plan,
             Err(error) => return done(Err(error)),
         };
+        // An edit that applied before its place was protected still gets its first outcome.
+        if let Err(error) = self.check_regions(edit.author, &edit.ops)
+            && !self.has_applied(edit)
+        {
+            return done(Err(error));
+        }
         let prepared = match self.prepare(edit, &plan) {
             Ok(prepared) => prepared,
             Err(error) => return done(Err(error)),
@@ -78,6 +84,11 @@ impl World {
         }
         let answer = committer.stage(self, id, Stamp::of(edit, now), prepared);
         committer.open.waiters.push(Waiter { answer, done: Box::new(done) });
+    }
+
+    fn has_applied(&self, edit: &Edit) -> bool {
+        let find = |id| self.committer.lock().retries.find(self, &id).ok()?;
+        RetryId::of(edit, self.shared.now()).and_then(find).is_some()
     }
 
     fn prepare<'a>(

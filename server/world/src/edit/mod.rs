@@ -4,6 +4,7 @@ mod apply;
 mod bounds;
 mod bulk;
 mod plan;
+mod reach;
 
 use std::sync::Arc;
 

@@ -100,6 +100,8 @@ impl World {
                 ops.push(op);
             }
         }
+        // Ahead of the edits, so that a dry run says so too, and several commits are refused as one.
+        self.check_regions(*author, &ops)?;
         for ops in ops.chunks(COMMIT_CHUNKS).filter(|_| !dry_run) {
             let outcome = self.edit(Edit { author: *author, ..Edit::new(ops.into()) })?;
             result.version = outcome.version;

@@ -80,7 +80,7 @@ struct InBox {
 impl ClientCommand {
     pub fn run(self, context: &Context) -> anyhow::Result<()> {
         if let Some(invite) = self.invite.as_deref().filter(|invite| !invite.trim().is_empty()) {
-            return block_on(self.join(context, invite));
+            return block_on(self.join(context, invite.parse()?));
         }
         let folder = &context.config.store.folder;
         anyhow::ensure!(
@@ -89,21 +89,22 @@ impl ClientCommand {
             folder.display()
         );
         match attach(&context.config)? {
-            Attached::Remote(remote) => block_on(self.join(context, &remote.endpoint.invite)),
+            Attached::Remote(remote) => {
+                block_on(self.join(context, remote.endpoint.local_invite()?))
+            }
             Attached::Local(worlds) => block_on(async {
                 let server = Server::start(&context.config.clone().on_free_ports(), worlds).await?;
                 if matches!(self.action, Action::Watch(_)) {
                     // Other commands must find this server, or there would be nothing to watch.
                     server.announce()?;
                 }
-                let result = self.join(context, &server.endpoint().invite).await;
+                let result = self.join(context, server.endpoint().local_invite()?).await;
                 result.and(server.stop().await.map_err(Into::into))
             }),
         }
     }
 
-    async fn join(&self, context: &Context, invite: &str) -> anyhow::Result<()> {
-        let mut invite: Invite = invite.parse()?;
+    async fn join(&self, context: &Context, mut invite: Invite) -> anyhow::Result<()> {
         invite.world = self.world.clone().unwrap_or(invite.world);
         let reconnect = !matches!(self.action, Action::Fetch(_) | Action::Get { .. });
         let options = Options { reconnect, request_patience: EDIT_PATIENCE, ..Options::default() };
