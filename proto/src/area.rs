@@ -2,9 +2,10 @@
 
 use alloc::format;
 
+use voxhold_voxel::lod::MAX_LEVEL;
 use voxhold_voxel::{CHUNK_SIDE, ChunkBox, ChunkPos, Pos, VoxelBox};
 
-use crate::{ChunkSet, ErrorCode, Refusal, Region, limits, message};
+use crate::{ChunkSet, Cover, ErrorCode, Horizon, Refinement, Refusal, Region, limits, message};
 
 /// A part of a world. Its chunks arrive from the centre outwards.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,6 +19,8 @@ pub enum Area {
         /// In voxels.
         radius: u32,
     },
+    /// Full detail nearby, and coarser levels further out.
+    Horizon(Horizon),
 }
 
 impl Area {
@@ -31,13 +34,22 @@ impl Area {
         for area in areas {
             let core = match *area {
                 Self::Box(voxels) => voxels,
-                Self::Around { centre, .. } => VoxelBox::at(centre),
+                Self::Around { centre, .. } | Self::Horizon(Horizon { centre, .. }) => {
+                    VoxelBox::at(centre)
+                }
             };
             if core.is_empty() || !VoxelBox::WORLD.encloses(core) {
                 let message = format!("{core} is empty or outside the world, which ends at ±2^52");
                 return Err(Refusal::new(ErrorCode::Invalid, message));
             }
-            regions = regions.saturating_add(Region::span(area.bounds()).volume());
+            let top = area.horizon().map_or(0, Horizon::top_level);
+            if top > MAX_LEVEL {
+                let message = "a horizon's radius may be 65,536 times its radius of full detail";
+                return Err(Refusal::new(ErrorCode::TooLarge, message));
+            }
+            // Each level spans about as many of its own regions as the first.
+            let each = Region::span(area.bounds()).volume();
+            regions = (0..=top).fold(regions, |sum, _| sum.saturating_add(each));
         }
         if regions > limits::VIEW_REGIONS as u128 {
             let message = format!(
@@ -54,8 +66,13 @@ impl Area {
     pub fn middle(self) -> Pos {
         match self {
             Self::Box(VoxelBox { min, max }) => min + (max - min).map(|side| side / 2),
-            Self::Around { centre, .. } => centre,
+            Self::Around { centre, .. } | Self::Horizon(Horizon { centre, .. }) => centre,
         }
+    }
+
+    /// The horizon, if this is one.
+    pub fn horizon(self) -> Option<Horizon> {
+        if let Self::Horizon(horizon) = self { Some(horizon) } else { None }
     }
 
     /// The chunk that arrives first.
@@ -70,25 +87,33 @@ impl Area {
             (Self::Around { radius: a, .. }, Self::Around { radius: b, .. }) => {
                 a == b && self.focus() == other.focus()
             }
+            (Self::Horizon(a), Self::Horizon(b)) => {
+                (a.detail, a.radius) == (b.detail, b.radius) && self.focus() == other.focus()
+            }
             _ => self == other,
         }
     }
 
     /// The chunks covered, region by region. Check the area first: this takes as long as it is big.
     pub fn sets(self) -> impl Iterator<Item = ChunkSet> {
-        let bounds = self.bounds();
+        let (mut bounds, mut levels) = (self.bounds(), Refinement::default());
+        if let Self::Horizon(horizon) = self {
+            horizon.refine(&Cover::default(), &mut levels);
+            bounds = ChunkBox::default();
+        }
         let regions = Region::span(bounds).iter().filter_map(|at| Region::new(at.to_array()));
         let sets = regions.map(move |region| self.cut(region.set(region.mask_of(bounds))));
-        sets.filter(|set| set.mask != 0)
+        sets.filter(|set| set.mask != 0).chain(levels.leaves.into_sets())
     }
 
-    /// A box around the chunks covered, inside the world.
+    /// A box around the full-detail chunks covered, inside the world.
     pub fn bounds(self) -> ChunkBox {
         let voxels = match self {
             Self::Box(voxels) => voxels,
-            Self::Around { centre, radius } => {
-                let (home, reach) = (centre.chunk().voxels(), Pos::splat(radius.into()));
-                VoxelBox::new(home.min - reach, home.max + reach)
+            Self::Around { centre, radius } => centre.chunk().voxels().grown(radius.into()),
+            // Siblings come together, and stay a while.
+            Self::Horizon(it) => {
+                it.centre.chunk().voxels().grown(i64::from(it.detail) + 4 * CHUNK_SIDE as i64)
             }
         };
         voxels.intersection(VoxelBox::WORLD).unwrap_or_default().chunks()
@@ -113,13 +138,24 @@ impl From<VoxelBox> for Area {
     }
 }
 
+impl From<Horizon> for Area {
+    fn from(horizon: Horizon) -> Self {
+        Self::Horizon(horizon)
+    }
+}
+
 impl From<Area> for message::Area {
     fn from(area: Area) -> Self {
         match area {
             Area::Box(VoxelBox { min, max }) => {
-                Self { at: Some(min.into()), max: Some(max.into()), radius: 0 }
+                Self { at: Some(min.into()), max: Some(max.into()), radius: 0, detail: 0 }
             }
-            Area::Around { centre, radius } => Self { at: Some(centre.into()), max: None, radius },
+            Area::Around { centre, radius } => {
+                Self { at: Some(centre.into()), max: None, radius, detail: 0 }
+            }
+            Area::Horizon(Horizon { centre, detail, radius }) => {
+                Self { at: Some(centre.into()), max: None, radius, detail: detail.max(1) }
+            }
         }
     }
 }
@@ -129,7 +165,8 @@ impl From<message::Area> for Area {
         let at = area.at.unwrap_or_default().into();
         match area.max {
             Some(max) => Self::Box(VoxelBox::new(at, max.into())),
-            None => Self::Around { centre: at, radius: area.radius },
+            None if area.detail == 0 => Self::Around { centre: at, radius: area.radius },
+            None => Self::Horizon(Horizon { centre: at, detail: area.detail, radius: area.radius }),
         }
     }
 }

@@ -140,6 +140,9 @@ pub struct Welcome {
     /// The first materials of the table, defined for both lanes.
     #[prost(message, optional, tag = "6")]
     pub materials: ::core::option::Option<Materials>,
+    /// Names the downsampler. Versions of coarse chunks compare only within one revision.
+    #[prost(uint32, tag = "7")]
+    pub lod_revision: u32,
 }
 /// One channel of a world.
 #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
@@ -174,14 +177,17 @@ pub struct Have {
 /// Everything that the client wants. Replaces the view before it.
 #[derive(Clone, PartialEq, ::prost::Message)]
 pub struct View {
-    /// Not 0, and new for each view. The batch that completes the view repeats it.
+    /// Not 0, and new whenever the areas change. The batch that completes the view repeats it.
     #[prost(uint64, tag = "1")]
     pub serial: u64,
     /// The view is their union.
     #[prost(message, repeated, tag = "2")]
     pub areas: ::prost::alloc::vec::Vec<Area>,
+    /// The direction of view, at any length. What lies that way arrives first.
+    #[prost(message, optional, tag = "3")]
+    pub facing: ::core::option::Option<Position>,
 }
-/// A box if it has a `max`, and otherwise a ball.
+/// A box if it has a `max`, a horizon if it has a `detail`, and otherwise a ball.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, ::prost::Message)]
 pub struct Area {
     /// The box's lowest voxel, or the ball's centre.
@@ -193,6 +199,9 @@ pub struct Area {
     /// The ball's radius in voxels.
     #[prost(uint32, tag = "3")]
     pub radius: u32,
+    /// How far a horizon has full detail. Beyond that, out to `radius`, it has coarser levels.
+    #[prost(uint32, tag = "4")]
+    pub detail: u32,
 }
 /// Operations that apply together or not at all.
 #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
@@ -245,7 +254,7 @@ pub struct Terrain {
     /// The serial of the view that this batch completes, or 0.
     #[prost(uint64, tag = "3")]
     pub ready: u64,
-    /// Whether that view was cut to fit the client's memory.
+    /// Whether that view was cut to fit the client's memory or the server's load.
     #[prost(bool, tag = "4")]
     pub trimmed: bool,
 }

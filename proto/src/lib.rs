@@ -22,7 +22,9 @@
 extern crate alloc;
 
 mod area;
+mod cover;
 pub mod frame;
+mod horizon;
 mod invite;
 pub mod limits;
 pub mod payload;
@@ -42,6 +44,8 @@ pub mod message {
 }
 
 pub use area::Area;
+pub use cover::{Cover, Overlap};
+pub use horizon::{Horizon, Refinement};
 pub use invite::{Invite, InviteError, Pin};
 pub use message::ErrorCode;
 pub use refusal::Refusal;

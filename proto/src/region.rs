@@ -1,40 +1,62 @@
 //! Regions of 4×4×4 chunks. A set of chunks in one region is one 64-bit mask.
 
+use voxhold_voxel::lod::{LodPos, MAX_LEVEL};
 use voxhold_voxel::{CHUNK_SHIFT, ChunkBox, ChunkPos, WORLD_LIMIT};
 
 const SHIFT: u32 = 2;
 const SIDE: i64 = 1 << SHIFT;
 
-/// A cube of 4×4×4 chunks. The chunk at `(x, y, z)` inside it has the index `x + 4 z + 16 y`.
+/// A cube of 4×4×4 chunks of one level of detail. The chunk at `(x, y, z)` inside it has the index
+/// `x + 4 z + 16 y`. Ordered by level first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Region([i64; 3]);
+pub struct Region {
+    level: u8,
+    at: [i64; 3],
+}
 
 impl Region {
-    /// The region with these coordinates, unless it lies outside every world.
-    pub fn new(coordinates: [i64; 3]) -> Option<Self> {
-        let limit = WORLD_LIMIT >> (CHUNK_SHIFT + SHIFT);
-        coordinates.iter().all(|axis| (-limit..=limit).contains(axis)).then_some(Self(coordinates))
+    /// The full-detail region with these coordinates, unless it lies outside every world.
+    pub fn new(at: [i64; 3]) -> Option<Self> {
+        Self::on_level(0, at)
     }
 
-    /// The region that holds `chunk`, and the chunk's index in it.
+    /// [`Region::new`] for any level of detail that there is.
+    pub fn on_level(level: u8, at: [i64; 3]) -> Option<Self> {
+        let limit = (level <= MAX_LEVEL).then(|| WORLD_LIMIT >> (CHUNK_SHIFT + SHIFT) >> level)?;
+        at.iter().all(|axis| (-limit..=limit).contains(axis)).then_some(Self { level, at })
+    }
+
+    /// The level of detail of its chunks.
+    #[inline]
+    pub fn level(self) -> u8 {
+        self.level
+    }
+
+    /// The full-detail region that holds `chunk`, and the chunk's index in it.
     #[inline]
     pub fn locate(chunk: ChunkPos) -> (Self, u8) {
         let [x, y, z] = chunk.to_array().map(|axis| (axis & (SIDE - 1)) as u8);
-        (Self(chunk.to_array().map(|axis| axis >> SHIFT)), x | z << 2 | y << 4)
+        (Self { level: 0, at: chunk.to_array().map(|axis| axis >> SHIFT) }, x | z << 2 | y << 4)
     }
 
     /// The coordinates, counted in regions.
     #[inline]
     pub fn to_array(self) -> [i64; 3] {
-        self.0
+        self.at
     }
 
-    /// The chunk with this index, taken modulo 64.
+    /// The coordinates on its level of the chunk with this index, taken modulo 64.
     #[inline]
     pub fn chunk(self, index: u8) -> ChunkPos {
-        let [x, y, z] = self.0.map(|axis| axis << SHIFT);
+        let [x, y, z] = self.at.map(|axis| axis << SHIFT);
         let index = i64::from(index);
         ChunkPos::new(x | index & 3, y | index >> 4 & 3, z | index >> 2 & 3)
+    }
+
+    /// [`Region::chunk`], with its level.
+    #[inline]
+    pub fn lod(self, index: u8) -> LodPos {
+        LodPos::new(self.level, self.chunk(index))
     }
 
     /// The chunks of this region that `mask` picks.
@@ -68,6 +90,12 @@ pub struct ChunkSet {
 }
 
 impl ChunkSet {
+    /// The eight children of a chunk above level 0.
+    pub fn children(parent: LodPos) -> Self {
+        let first = Self::from(LodPos::new(parent.level - 1, parent.chunk + parent.chunk));
+        first.region.set(first.mask * 0x0033_0033)
+    }
+
     /// The chunks' indices, in rising order.
     #[inline]
     pub fn indices(self) -> impl Iterator<Item = u8> + Clone {
@@ -83,6 +111,12 @@ impl ChunkSet {
     #[inline]
     pub fn iter(self) -> impl Iterator<Item = ChunkPos> + Clone {
         self.indices().map(move |index| self.region.chunk(index))
+    }
+
+    /// The chunks with their level, in order of index.
+    #[inline]
+    pub fn lods(self) -> impl Iterator<Item = LodPos> + Clone {
+        self.indices().map(move |index| self.region.lod(index))
     }
 
     /// The smallest box around the chunks, if there are any.
@@ -107,6 +141,14 @@ impl From<ChunkPos> for ChunkSet {
     fn from(chunk: ChunkPos) -> Self {
         let (region, index) = Region::locate(chunk);
         region.set(1 << index)
+    }
+}
+
+impl From<LodPos> for ChunkSet {
+    #[inline]
+    fn from(LodPos { level, chunk }: LodPos) -> Self {
+        let Self { region, mask } = chunk.into();
+        Region { level, ..region }.set(mask)
     }
 }
 

@@ -25,6 +25,8 @@ pub enum Event {
     Unloaded(ChunkSet),
     /// These chunks can't be had.
     Failed(ChunkSet, ErrorCode),
+    /// These chunks of a coarse level arrived, were replaced or left. The others concern level 0.
+    Coarse(ChunkSet),
     /// Held chunks changed.
     Changed(Changes),
     /// A prediction on this chunk was made, confirmed or undone.

@@ -22,8 +22,12 @@ extern crate alloc;
 
 mod allowance;
 mod arena;
+#[cfg(target_has_atomic = "ptr")]
+mod cache;
 mod config;
 mod event;
+#[cfg(target_has_atomic = "ptr")]
+mod levels;
 #[cfg(target_has_atomic = "ptr")]
 mod memory;
 mod predict;
@@ -37,6 +41,8 @@ mod view;
 #[cfg(feature = "flash")]
 pub use arena::FlashPager;
 pub use arena::{Arena, ArenaError, ArenaOptions, BlockMesher, Look, Pager, Part, Strip, UNKNOWN};
+#[cfg(target_has_atomic = "ptr")]
+pub use cache::Cache;
 pub use config::{Capabilities, Config};
 pub use event::{Changes, Edited, Event, Reply};
 #[cfg(target_has_atomic = "ptr")]
@@ -48,7 +54,7 @@ pub use session::{Lane, Session};
 pub use view::{Coverage, Subscription};
 pub use voxhold_proto::payload::bulk::Bulk;
 pub use voxhold_proto::payload::ops::Op;
-pub use voxhold_proto::{Area, ChunkSet, ErrorCode, Refusal};
+pub use voxhold_proto::{Area, ChunkSet, ErrorCode, Horizon, Refusal};
 
 /// An ordered map. On bare metal it is a sorted vector, as each kind of B-tree takes 4 KB of flash.
 #[cfg(not(target_os = "none"))]

@@ -2,16 +2,21 @@
 
 use alloc::collections::BTreeMap;
 use alloc::string::String;
+use alloc::sync::Arc;
+use alloc::vec::Vec;
 
 use voxhold_proto::payload::Effects;
-use voxhold_proto::payload::terrain::Snapshot;
-use voxhold_proto::{ErrorCode, limits};
+use voxhold_proto::payload::stamps::Stamp;
+use voxhold_proto::payload::terrain::{Entry, Snapshot};
+use voxhold_proto::{Area, ErrorCode, limits};
+use voxhold_voxel::lod::LodPos;
 use voxhold_voxel::{
     ApplyError, Channel, Chunk, ChunkPos, Effect, Material, MaterialId, OuterTree, Pos, Value,
     Voxels, Walk,
 };
 
-use crate::{Rejected, Replica, Session};
+use crate::cache::{Cached, Held};
+use crate::{Cache, Rejected, Replica, Session, WorldInfo};
 
 /// The largest view. A server that sends more without unloading is not believed.
 const MAX_CHUNKS: usize = 64 * limits::VIEW_REGIONS;
@@ -19,8 +24,9 @@ const MAX_CHUNKS: usize = 64 * limits::VIEW_REGIONS;
 /// Chunks and materials in ordinary maps.
 #[derive(Debug, Default)]
 pub struct MemoryReplica {
-    /// Each chunk, and the size of the snapshot that it came in.
-    chunks: BTreeMap<ChunkPos, (Chunk, u32)>,
+    chunks: BTreeMap<ChunkPos, Held>,
+    coarse: BTreeMap<LodPos, Held>,
+    cached: Cached,
     /// The same positions, so that a query passes over unloaded space in bulk.
     loaded: OuterTree<()>,
     materials: BTreeMap<MaterialId, Material>,
@@ -45,12 +51,39 @@ pub enum ReadError {
 }
 
 impl MemoryReplica {
+    /// An empty replica that keeps copies of its chunks in `cache`.
+    pub fn with_cache(cache: Arc<dyn Cache>) -> Self {
+        let mut replica = Self::default();
+        replica.cached.cache = Some(cache);
+        replica
+    }
+
+    /// Gives the cache the edits that held chunks have had since they arrived. Call it at the end.
+    pub fn save(&self) {
+        self.chunks().for_each(|(pos, chunk)| self.cached.put(pos.into(), chunk));
+    }
+
+    /// The chunk at `pos`, of any level, as the server confirmed it.
+    pub fn lod(&self, pos: LodPos) -> Option<&Chunk> {
+        if pos.level == 0 {
+            self.chunk(pos.chunk)
+        } else {
+            self.coarse.get(&pos).map(|(chunk, _)| chunk)
+        }
+    }
+
+    /// Every held chunk of every level, the finest first.
+    pub fn lods(&self) -> impl Iterator<Item = (LodPos, &Chunk)> {
+        let coarse = self.coarse.iter().map(|(pos, (chunk, _))| (*pos, chunk));
+        self.chunks().map(|(pos, chunk)| (pos.into(), chunk)).chain(coarse)
+    }
+
     /// The chunk at `pos` as the server confirmed it.
     pub fn chunk(&self, pos: ChunkPos) -> Option<&Chunk> {
         self.chunks.get(&pos).map(|(chunk, _)| chunk)
     }
 
-    /// Every held chunk, in order of position.
+    /// Every held chunk of level 0, in order of position.
     pub fn chunks(&self) -> impl ExactSizeIterator<Item = (ChunkPos, &Chunk)> {
         self.chunks.iter().map(|(pos, (chunk, _))| (*pos, chunk))
     }
@@ -68,7 +101,7 @@ impl MemoryReplica {
 
 impl Replica for MemoryReplica {
     fn clear(&mut self) {
-        *self = Self::default();
+        *self = Self { cached: core::mem::take(&mut self.cached), ..Self::default() };
     }
 
     fn define(&mut self, id: MaterialId, material: &Material) {
@@ -85,10 +118,11 @@ impl Replica for MemoryReplica {
         if self.chunks.len() == MAX_CHUNKS && !self.chunks.contains_key(&pos) {
             return Err(Rejected);
         }
-        let chunk = Chunk::new(snapshot.version, snapshot.packets().map(Channel::from_packet));
+        let held = unpack(snapshot)?;
+        self.cached.settle(pos.into(), Some(&held.0));
         self.loaded.set(pos, Some(()));
-        self.chunks.insert(pos, (chunk, snapshot.bytes() as u32));
-        self.apply(pos, snapshot.version, snapshot.effects)
+        self.chunks.insert(pos, held);
+        Ok(())
     }
 
     fn apply(&mut self, pos: ChunkPos, version: u64, effects: Effects<'_>) -> Result<(), Rejected> {
@@ -100,10 +134,53 @@ impl Replica for MemoryReplica {
     fn remove(&mut self, pos: ChunkPos) {
         self.loaded.set(pos, None);
         self.chunks.remove(&pos);
+        self.cached.settle(pos.into(), None);
     }
 
     fn held(&self) -> impl Iterator<Item = (ChunkPos, u64, u32)> {
         self.chunks.iter().map(|(pos, (chunk, bytes))| (*pos, chunk.version, *bytes))
+    }
+
+    fn enter(&mut self, world: &WorldInfo) {
+        self.cached.enter(world);
+    }
+
+    fn unload(&mut self, pos: ChunkPos) {
+        self.chunk(pos).inspect(|chunk| self.cached.put(pos.into(), chunk));
+        self.remove(pos);
+    }
+
+    fn offer(&mut self, view: impl Iterator<Item = Area>) -> Option<Vec<Stamp>> {
+        let Self { chunks, coarse, cached, .. } = self;
+        let held = |pos: LodPos| {
+            coarse.contains_key(&pos) || pos.level == 0 && chunks.contains_key(&pos.chunk)
+        };
+        Some(cached.offer(view, held))
+    }
+
+    fn recall(&mut self, pos: ChunkPos, version: u64) -> Result<(), Rejected> {
+        self.chunks.insert(pos, self.cached.recall(pos.into(), version).ok_or(Rejected)?);
+        self.loaded.set(pos, Some(()));
+        Ok(())
+    }
+
+    fn handle_coarse(&mut self, pos: LodPos, entry: Entry<'_>) -> Result<bool, Rejected> {
+        let new = match entry {
+            Entry::Keep(_) if self.coarse.contains_key(&pos) => return Ok(false),
+            Entry::Keep(version) => Some(self.cached.recall(pos, version).ok_or(Rejected)?),
+            _ => {
+                let snapshot = if let Entry::Snapshot(it) = entry { unpack(it).ok() } else { None };
+                self.cached.settle(pos, snapshot.as_ref().map(|(chunk, _)| chunk));
+                snapshot
+            }
+        };
+        let was_held = self.coarse.remove(&pos).is_some();
+        let new = new.filter(|_| self.coarse.len() < MAX_CHUNKS);
+        Ok(new.map(|held| self.coarse.insert(pos, held)).is_some() || was_held)
+    }
+
+    fn held_coarse(&self) -> impl Iterator<Item = (LodPos, u64, u32)> {
+        self.coarse.iter().map(|(pos, (chunk, bytes))| (*pos, chunk.version, *bytes))
     }
 }
 
@@ -175,4 +252,10 @@ impl Voxels for ChannelView<'_> {
             })
         })
     }
+}
+
+fn unpack(snapshot: Snapshot<'_>) -> Result<Held, Rejected> {
+    let mut chunk = Chunk::new(snapshot.version, snapshot.packets().map(Channel::from_packet));
+    snapshot.effects.iter().try_for_each(|effect| chunk.apply(effect)).map_err(|_| Rejected)?;
+    Ok((chunk, snapshot.bytes() as u32))
 }

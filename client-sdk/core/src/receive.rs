@@ -52,7 +52,8 @@ impl<R: Replica> Session<R> {
     }
 
     fn handle_welcome(&mut self, welcome: Welcome) -> Result<(), Refusal> {
-        let Welcome { world_id: id, epoch, version, channels, spawn, materials } = welcome;
+        let Welcome { world_id: id, epoch, version, channels, spawn, materials, lod_revision } =
+            welcome;
         let channel = |channel: message::Channel| {
             Some((channel.name, Width::from_bytes(channel.width as usize)?))
         };
@@ -60,11 +61,16 @@ impl<R: Replica> Session<R> {
         let channels = channels.into_iter().map(channel).collect::<Option<_>>().filter(|_| counted);
         let channels = channels.ok_or_else(|| Refusal::malformed("channels"))?;
         let spawn = spawn.unwrap_or_default().into();
-        let before = self.world.replace(WorldInfo { id, epoch, version, channels, spawn });
+        let before =
+            self.world.replace(WorldInfo { id, epoch, lod_revision, version, channels, spawn });
 
         // A world whose version fell was put back from a copy, even if it kept its epoch.
-        let newest = self.replica.held().map(|(_, version, _)| version).max().unwrap_or(0);
-        let same = |old: &WorldInfo| (old.id, old.epoch) == (id, epoch) && newest <= version;
+        let coarse = self.replica.held_coarse().map(|(_, version, _)| version);
+        let newest =
+            self.replica.held().map(|(_, version, _)| version).chain(coarse).max().unwrap_or(0);
+        let same = |old: &WorldInfo| {
+            (old.id, old.epoch, old.lod_revision) == (id, epoch, lod_revision) && newest <= version
+        };
         let resumed = before.as_ref().is_some_and(same);
         if !resumed {
             if before.is_some() {
@@ -108,9 +114,23 @@ impl<R: Replica> Session<R> {
         let channels = self.world.as_ref().map_or(0, |world| world.channels.len());
         for entry in terrain::read(entries, channels) {
             let (chunks, entry) = entry?;
-            self.handle_entry(chunks, entry);
+            match chunks.region.level() {
+                0 => self.handle_entry(chunks, entry),
+                _ => self.handle_coarse(chunks, entry),
+            }
         }
         Ok(())
+    }
+
+    fn handle_coarse(&mut self, chunks: ChunkSet, entry: Entry<'_>) {
+        let mut changed = chunks.region.set(0);
+        for index in chunks.indices() {
+            match self.replica.handle_coarse(chunks.region.lod(index), entry) {
+                Ok(is_changed) => changed.mask |= u64::from(is_changed) << index,
+                Err(_) => self.resync_all(chunks.region.set(1 << index)),
+            }
+        }
+        self.events.extend((changed.mask != 0).then_some(Event::Coarse(changed)));
     }
 
     fn handle_entry(&mut self, chunks: ChunkSet, entry: Entry<'_>) {

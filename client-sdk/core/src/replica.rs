@@ -3,8 +3,11 @@
 use alloc::string::String;
 use alloc::vec::Vec;
 
+use voxhold_proto::Area;
 use voxhold_proto::payload::Effects;
-use voxhold_proto::payload::terrain::Snapshot;
+use voxhold_proto::payload::stamps::Stamp;
+use voxhold_proto::payload::terrain::{Entry, Snapshot};
+use voxhold_voxel::lod::LodPos;
 use voxhold_voxel::{ChunkPos, Material, MaterialId, Pos, Width};
 
 /// Storage for a client's chunks and materials.
@@ -43,6 +46,23 @@ pub trait Replica {
     /// named twice, the later naming counts. It is called before each view is sent.
     fn stored(&mut self, _name: &mut dyn FnMut(ChunkPos, u64, u32)) {}
 
+    /// [`stored`](Self::stored) for a cache that is too large to name whole: gives its chunks of any
+    /// level in `view` that the server hasn't been told of.
+    fn offer(&mut self, _view: impl Iterator<Item = Area>) -> Option<Vec<Stamp>> {
+        None
+    }
+
+    /// Takes an entry for a coarse chunk, which only a horizon brings, and says if anything changed.
+    /// It is rejected if it asks to keep a copy that is gone.
+    fn handle_coarse(&mut self, _pos: LodPos, _entry: Entry<'_>) -> Result<bool, Rejected> {
+        Ok(false)
+    }
+
+    /// [`held`](Self::held) for coarse chunks.
+    fn held_coarse(&self) -> impl Iterator<Item = (LodPos, u64, u32)> {
+        core::iter::empty()
+    }
+
     /// Holds the cache's copy of a chunk again, if that is at `version` or later.
     fn recall(&mut self, _pos: ChunkPos, _version: u64) -> Result<(), Rejected> {
         Err(Rejected)
@@ -65,6 +85,8 @@ pub struct WorldInfo {
     pub id: u64,
     /// Changes when the world is restored from a backup.
     pub epoch: u64,
+    /// Changes when the server makes its coarse levels in another way.
+    pub lod_revision: u32,
     /// Its newest commit at that moment.
     pub version: u64,
     /// Each channel's name and width. The first holds material ids.

@@ -7,7 +7,7 @@ use voxhold_proto::frame::{self, Deframer};
 use voxhold_proto::message::{ClientMessage, Edit, Have, client_message::Kind};
 use voxhold_proto::payload::ops::{self, Op};
 use voxhold_proto::payload::stamps::{self, Stamp};
-use voxhold_proto::{Area, ErrorCode, Refusal, limits};
+use voxhold_proto::{Area, ChunkSet, ErrorCode, Refusal, limits};
 use voxhold_voxel::{ChunkPos, Effect, varint};
 
 use crate::allowance::{Allowance, Events, Parts};
@@ -139,12 +139,16 @@ impl<R: Replica> Session<R> {
 
     /// Asks for a fresh snapshot of a chunk in the view, such as one that failed.
     pub fn resync(&mut self, pos: ChunkPos) {
+        self.resync_all(pos.into());
+    }
+
+    pub(crate) fn resync_all(&mut self, chunks: ChunkSet) {
         // A new connection fetches whatever is missing anyway.
         if self.link.welcomed && !self.link.resync.has_room(STAMPS_BYTES) {
             self.link.send_resync();
         }
         if self.link.resync.has_room(STAMPS_BYTES) {
-            self.link.resync.push(Stamp { chunks: pos.into(), version: 0, bytes: 0 });
+            self.link.resync.push(Stamp { chunks, version: 0, bytes: 0 });
         }
     }
 
@@ -227,19 +231,18 @@ impl<R: Replica> Session<R> {
 
     /// Tells the server which chunks the replica kept.
     pub(crate) fn send_held(&mut self) {
-        let limited = self.config.capabilities.memory_bytes.is_some();
-        let stamps = self.replica.held().map(|(pos, version, bytes)| Stamp {
-            chunks: pos.into(),
-            version,
-            bytes: if limited { bytes } else { 0 },
-        });
-        for stamps in pack(stamps) {
-            self.link.send(Kind::Have(Have { stamps: stamps.into() }));
-        }
+        let fine = self.replica.held().map(|(pos, version, bytes)| (pos.into(), version, bytes));
+        let stamps = fine.chain(self.replica.held_coarse());
+        let stamps =
+            stamps.map(|(pos, version, bytes)| Stamp { chunks: pos.into(), version, bytes });
+        self.link.send_have(&self.config, stamps);
     }
 
     /// Tells the server which chunks of the view the replica could recall.
     fn send_stored(&mut self) {
+        if let Some(stamps) = self.replica.offer(self.view.areas()) {
+            return self.link.send_have(&self.config, stamps.into_iter());
+        }
         let (mut stamps, limited) =
             (stamps::Writer::default(), self.config.capabilities.memory_bytes.is_some());
         self.replica.stored(&mut |pos, version, bytes| {
@@ -274,6 +277,15 @@ impl<R: Replica> Session<R> {
 impl Link {
     fn send(&mut self, kind: Kind) {
         frame::write(&mut self.out, &ClientMessage { request: 0, kind: Some(kind) });
+    }
+
+    fn send_have(&mut self, config: &Config, stamps: impl Iterator<Item = Stamp>) {
+        let limited = config.capabilities.memory_bytes.is_some();
+        for stamps in
+            pack(stamps.map(|it| Stamp { bytes: if limited { it.bytes } else { 0 }, ..it }))
+        {
+            self.send(Kind::Have(Have { stamps: stamps.into() }));
+        }
     }
 
     fn send_resync(&mut self) {

@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 
 use voxhold_proto::{Area, Refusal, message};
-use voxhold_voxel::ChunkPos;
+use voxhold_voxel::{ChunkPos, Pos};
 
 /// Names one area of the view.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -14,7 +14,8 @@ pub struct Subscription(u64);
 pub enum Coverage {
     /// All of it.
     Whole,
-    /// The nearest chunks that fit the client's memory.
+    /// The nearest chunks that fit the client's memory, or a horizon that a busy server has drawn
+    /// in for now. That is ready again, and whole, once the server has recovered.
     Trimmed,
 }
 
@@ -23,6 +24,8 @@ pub struct View {
     areas: Vec<(Subscription, Area)>,
     /// Rises with each change. 0 until the first.
     serial: u64,
+    /// All zeros until the application gives one.
+    pub facing: [i8; 3],
     unsent: bool,
     ready: Option<Coverage>,
 }
@@ -55,9 +58,23 @@ impl View {
 
     /// The view, once after each change.
     pub fn take_unsent(&mut self) -> Option<message::View> {
-        let areas = || self.areas.iter().map(|&(_, area)| area.into()).collect();
-        core::mem::take(&mut self.unsent)
-            .then(|| message::View { serial: self.serial, areas: areas() })
+        let facing = (self.facing != [0; 3]).then(|| Pos::from(self.facing.map(i64::from)).into());
+        core::mem::take(&mut self.unsent).then(|| message::View {
+            serial: self.serial,
+            areas: self.areas().map(Into::into).collect(),
+            facing,
+        })
+    }
+
+    /// Changes the direction of view, which matters only to chunks that are yet to come.
+    #[cfg(target_has_atomic = "ptr")]
+    pub fn turn(&mut self, facing: [i8; 3]) {
+        self.facing = facing;
+        self.unsent |= self.ready().is_none();
+    }
+
+    pub fn areas(&self) -> impl Iterator<Item = Area> {
+        self.areas.iter().map(|&(_, area)| area)
     }
 
     /// Whether the view may cover this chunk.

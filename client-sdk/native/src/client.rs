@@ -9,12 +9,13 @@ use tokio::task::AbortHandle;
 use voxhold_client_core::{Config, Reply, RequestId};
 use voxhold_voxel::{Answer, Query};
 
+use crate::cache::DiskCache;
 use crate::driver::Driver;
 use crate::shared::Shared;
 use crate::{
-    Area, Bulk, Capabilities, Chunk, ChunkPos, Coverage, Edited, Error, Events, Invite, Material,
-    MaterialId, MemoryReplica, Op, Pos, ReadError, Refusal, Session, Subscription, VoxelBox,
-    WorldInfo,
+    Area, Bulk, CacheOptions, Capabilities, Chunk, ChunkPos, Coverage, Edited, Error, Events,
+    Invite, LodPos, Material, MaterialId, MemoryReplica, Op, Pos, ReadError, Refusal, Session,
+    Subscription, VoxelBox, WorldInfo,
 };
 
 /// A connection to one world, and a replica of the part of it in view.
@@ -39,6 +40,8 @@ pub struct Options {
     pub reconnect: bool,
     /// How long requests wait for a lost server. A minute by default, and at most half an hour.
     pub request_patience: Duration,
+    /// Where to keep chunks between sessions. Nowhere by default.
+    pub cache: Option<CacheOptions>,
 }
 
 /// UDP payload bytes over all of a client's connections, handshakes included.
@@ -54,6 +57,7 @@ pub struct Traffic {
 struct Task {
     shared: Arc<Shared>,
     handle: AbortHandle,
+    cache: Option<Arc<DiskCache>>,
 }
 
 impl Client {
@@ -68,11 +72,16 @@ impl Client {
         let [jitter, _, _, _, nonce @ ..] = random.expect("the system has randomness").expose();
         let mut config = Config::new(&invite.world, &invite.token, nonce);
         config.capabilities = options.capabilities;
-        let shared = Arc::new(Shared::new(Session::new(config, MemoryReplica::default())));
+        let cache = options.cache.clone().map(DiskCache::open).transpose()?;
+        let replica = cache.clone().map(|cache| MemoryReplica::with_cache(cache));
+        let shared = Arc::new(Shared::new(Session::new(config, replica.unwrap_or_default())));
         let jitter = f32::from(jitter) / 255.0;
         let driver = Driver { shared: shared.clone(), invite, options, jitter };
-        let task =
-            Task { shared: shared.clone(), handle: tokio::spawn(driver.run()).abort_handle() };
+        let task = Task {
+            shared: shared.clone(),
+            handle: tokio::spawn(driver.run()).abort_handle(),
+            cache,
+        };
         shared.wait(|state| state.session.world().map(drop)).await?;
         Ok(Self { shared, task: Arc::new(task), querying: Arc::default() })
     }
@@ -97,6 +106,11 @@ impl Client {
         self.shared.update(|state| state.session.unsubscribe(which));
     }
 
+    /// Says which way the player looks, so that what lies ahead arrives first. Call it every frame.
+    pub fn face(&self, direction: [f32; 3]) {
+        self.shared.update(|state| state.session.face(direction));
+    }
+
     /// Asks for a fresh snapshot of a chunk in the view, such as one that failed.
     pub fn resync(&self, pos: ChunkPos) {
         self.shared.update(|state| state.session.resync(pos));
@@ -116,6 +130,16 @@ impl Client {
     /// A cheap copy of a chunk, predictions included.
     pub fn chunk(&self, pos: ChunkPos) -> Result<Chunk, ReadError> {
         self.read(|session| session.chunk(pos))
+    }
+
+    /// The chunks to draw, of every level, with no overlap and no hole. See [`Session::drawn`].
+    pub fn drawn(&self) -> Vec<LodPos> {
+        self.read(Session::drawn)
+    }
+
+    /// [`Client::chunk`] at any level of detail.
+    pub fn lod(&self, pos: LodPos) -> Result<Chunk, ReadError> {
+        self.read(|session| session.lod(pos))
     }
 
     /// A material's definition. Every id in the replica has one.
@@ -210,9 +234,12 @@ impl Client {
         error
     }
 
-    /// Stops every clone and tells the server. Unanswered requests fail.
+    /// Stops every clone, tells the server and writes the cache. Unanswered requests fail.
     pub async fn close(&self) {
         self.task.stop();
+        if let Some(cache) = self.task.cache.clone() {
+            _ = tokio::task::spawn_blocking(move || cache.flush()).await;
+        }
         // Lets the goodbye leave before a program that is about to exit drops its runtime.
         tokio::time::sleep(Duration::from_millis(1)).await;
     }
@@ -259,6 +286,7 @@ impl Default for Options {
             connect_timeout: Duration::from_secs(5),
             reconnect: true,
             request_patience: Duration::from_secs(60),
+            cache: None,
         }
     }
 }
@@ -267,6 +295,9 @@ impl Task {
     fn stop(&self) {
         self.handle.abort();
         self.shared.stop(Error::Closed);
+        if self.cache.is_some() {
+            self.shared.state.lock().session.replica().save();
+        }
     }
 }
 

@@ -29,6 +29,14 @@ pub enum Error {
     /// The request or the session was refused.
     #[error(transparent)]
     Refused(#[from] Refusal),
+    /// The cache's folder can't be created.
+    #[error("can't keep a cache in {}: {cause}", folder.display())]
+    Cache {
+        /// The folder that the options name.
+        folder: std::path::PathBuf,
+        /// What went wrong.
+        cause: String,
+    },
     /// The client was closed.
     #[error("the client is closed")]
     Closed,

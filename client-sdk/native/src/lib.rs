@@ -7,6 +7,7 @@
 #![doc = include_str!("../examples/tower.rs")]
 //! ```
 
+mod cache;
 mod client;
 mod driver;
 mod error;
@@ -14,12 +15,14 @@ mod events;
 pub mod quic;
 mod shared;
 
+pub use cache::CacheOptions;
 pub use client::{Client, Options, Traffic};
 pub use error::Error;
 pub use events::Events;
 pub use voxhold_client_core::{
-    Area, Bulk, Capabilities, Changes, ChunkSet, Coverage, Edited, ErrorCode, Event, MemoryReplica,
-    Op, ReadError, Refusal, Session, Subscription, WorldInfo,
+    Area, Bulk, Capabilities, Changes, ChunkSet, Coverage, Edited, ErrorCode, Event, Horizon,
+    MemoryReplica, Op, ReadError, Refusal, Session, Subscription, WorldInfo,
 };
 pub use voxhold_proto::{Invite, InviteError, Pin};
+pub use voxhold_voxel::lod::LodPos;
 pub use voxhold_voxel::{self as voxel, Chunk, ChunkPos, Material, MaterialId, Pos, VoxelBox};

@@ -1,7 +1,7 @@
 //! How payloads address chunks: a current region, and one tag byte for a chunk inside it.
 //!
-//! A tag's top two bits are its class. Class 0 moves to another region; its low six bits are
-//! reserved, and 0.
+//! A tag's top two bits are its class. Class 0 moves to another region, and its low six bits are
+//! that region's level of detail.
 
 use alloc::vec::Vec;
 
@@ -26,7 +26,7 @@ impl Cursor {
     #[inline]
     pub fn enter(&mut self, out: &mut Vec<u8>, region: Region) {
         if region != self.0 {
-            out.push(MOVE);
+            out.push(tag(MOVE, region.level()));
             let steps = region.to_array().into_iter().zip(self.0.to_array());
             steps.for_each(|(to, from)| varint::write_signed(out, to - from));
             self.0 = region;
@@ -37,15 +37,15 @@ impl Cursor {
     #[inline]
     pub fn read_tag(&mut self, input: &mut &[u8]) -> Option<(u8, u8)> {
         let mut byte = *input.split_off_first()?;
-        if byte == MOVE {
+        if byte >> 6 == MOVE {
             let mut to = self.0.to_array();
             for axis in &mut to {
                 *axis = axis.checked_add(varint::read_signed(input)?)?;
             }
-            self.0 = Region::new(to)?;
+            self.0 = Region::on_level(byte, to)?;
             byte = *input.split_off_first()?;
         }
-        (byte >> 6 != 0).then_some((byte >> 6, byte & 63))
+        (byte >> 6 != MOVE).then_some((byte >> 6, byte & 63))
     }
 
     /// Writes a set and a `kind` below 32. One chunk of kind 0 or 1 takes only the tag.

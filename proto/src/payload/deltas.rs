@@ -86,6 +86,6 @@ pub fn read(payload: &[u8]) -> impl Iterator<Item = Result<(ChunkPos, Effects<'_
             (0..class).try_for_each(|_| Effect::read(input).map(drop))?;
             Effects(&start[..start.len() - input.len()])
         };
-        Some((cursor.0.chunk(index), effects))
+        (cursor.0.level() == 0).then_some((cursor.0.chunk(index), effects))
     })
 }

@@ -106,7 +106,7 @@ impl Writer {
     }
 }
 
-/// Each entry of a payload from a world with that many `channels`.
+/// Each entry of a payload from a world with that many `channels`. Coarse chunks have only one.
 pub fn read(
     payload: &[u8],
     channels: usize,
@@ -116,6 +116,7 @@ pub fn read(
         let (kind, chunks) = cursor.read_set(input)?;
         let entry = match kind {
             SNAPSHOT | SNAPSHOT_WITH_EFFECTS => {
+                let channels = if chunks.region.level() == 0 { channels } else { 1 };
                 let snapshot = read_snapshot(input, channels, kind == SNAPSHOT_WITH_EFFECTS)?;
                 let sound = chunks.mask.is_power_of_two() || snapshot.is_uniform();
                 sound.then_some(Entry::Snapshot(snapshot))?

@@ -70,14 +70,17 @@ fn long_frame_is_refused_from_its_length_alone() {
 
 #[test]
 fn only_an_edit_may_fill_a_large_frame() {
-    let view = View { serial: 1, areas: vec![Default::default(); 20_000] };
+    let view = View { serial: 1, areas: vec![Default::default(); 20_000], facing: None };
     assert_eq!(through_a_frame(Kind::View(view)).unwrap_err().code, ErrorCode::TooLarge);
 
     let far = |sign: i64| VoxelBox::new(Pos::splat(sign * WORLD_LIMIT), Pos::splat(1));
     let op = |at: i64| Op::fill(far(at % 2 * 2 - 1), u128::MAX).on_channel(1).expecting(u128::MAX);
     let longest: Vec<_> = (0..limits::EDIT_OPS as i64).map(op).collect();
-    let edit =
-        Kind::Edit(Edit { id: vec![1; 64].into(), ops: ops::write(&longest).unwrap().into() });
+    let edit = Kind::Edit(Edit {
+        id: vec![1; 64].into(),
+        ops: ops::write(&longest).unwrap().into(),
+        bulk: false,
+    });
     assert!(through_a_frame(edit.clone()) == Ok(ClientMessage { request: 3, kind: Some(edit) }));
 }
 

@@ -3,5 +3,6 @@
 mod areas;
 mod damage;
 mod golden;
+mod horizons;
 mod invites;
 mod schema;

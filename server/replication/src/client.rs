@@ -92,7 +92,8 @@ impl Client {
             }
             Some(Kind::View(view)) => {
                 let areas: Vec<Area> = view.areas.into_iter().map(Into::into).collect();
-                Area::check_view(&areas).map(|()| self.terrain.set_view(view.serial, areas))
+                let facing = view.facing.unwrap_or_default().into();
+                Area::check_view(&areas).map(|()| self.terrain.set_view(view.serial, areas, facing))
             }
             Some(Kind::Edit(edit)) => ask(Request::Edit(edit)),
             Some(Kind::Query(packed)) => self.requests.query(request, &packed, shared, now),
@@ -232,6 +233,7 @@ fn welcome(world: &World, capabilities: Capabilities) -> Result<(Welcome, usize)
         channels: channels.collect(),
         spawn: Some(world.spawn().into()),
         materials: None,
+        lod_revision: world.lod_revision(),
     };
     Ok((welcome, room))
 }

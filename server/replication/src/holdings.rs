@@ -94,7 +94,8 @@ impl Holdings {
     /// Replaces what is wanted. Nothing may be staged.
     pub fn want(&mut self, sets: impl Iterator<Item = ChunkSet>, watchers: &mut Watchers) {
         self.regions.values_mut().for_each(|holding| holding.wanted = 0);
-        sets.for_each(|set| self.open(set.region, watchers).wanted |= set.mask);
+        sets.filter(|set| set.mask != 0)
+            .for_each(|set| self.open(set.region, watchers).wanted |= set.mask);
         self.sweep(watchers);
     }
 
@@ -120,13 +121,18 @@ impl Holdings {
         region.set(self.regions.get(&region).map_or(0, |holding| holding.owned & !holding.wanted))
     }
 
-    pub fn owns(&self, chunks: ChunkSet) -> bool {
-        self.regions.get(&chunks.region).is_some_and(|holding| holding.owned & chunks.mask != 0)
+    /// The chunks that the client has or will have, in no order.
+    pub fn owned(&self) -> impl Iterator<Item = ChunkSet> {
+        self.regions.iter().map(|(region, holding)| region.set(holding.owned))
     }
 
-    /// Whether every wanted chunk has had an entry.
-    pub fn all_told(&self) -> bool {
-        self.regions.values().all(|holding| holding.wanted & !holding.told == 0)
+    /// The wanted chunks that have had no entry yet, in no order.
+    pub fn untold(&self) -> impl Iterator<Item = ChunkSet> {
+        self.regions.iter().map(|(region, holding)| region.set(holding.wanted & !holding.told))
+    }
+
+    pub fn owns(&self, chunks: ChunkSet) -> bool {
+        self.regions.get(&chunks.region).is_some_and(|holding| holding.owned & chunks.mask != 0)
     }
 
     pub fn stage(&mut self, chunks: ChunkSet) {

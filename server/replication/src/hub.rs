@@ -7,24 +7,28 @@ use std::time::Duration;
 use foldhash::HashMap;
 use voxhold_proto::Refusal;
 use voxhold_proto::message::{ClientMessage, Hello};
+use voxhold_voxel::lod::LodPos;
 use voxhold_world::{Commit, World};
 
 use crate::broadcast::Broadcaster;
 use crate::client::Client;
+use crate::coarse::Resender;
 use crate::holdings::Watchers;
 use crate::job::Finished;
 use crate::materials::Head;
+use crate::strain::Strain;
 use crate::{Done, Job};
 
 /// The replication of one world. Times are counted from any fixed moment.
 ///
-/// Pass it every commit made since its first client joined. After any call, drain
+/// Pass it every commit and every change to a coarse chunk since its first client joined. After any call, drain
 /// [`Hub::poll_job`] and [`Hub::poll_wake`].
 pub struct Hub {
     clients: HashMap<ClientId, Client>,
     last_id: u64,
     head: Head,
     broadcaster: Broadcaster,
+    resender: Resender,
     shared: Shared,
 }
 
@@ -33,6 +37,8 @@ pub struct Hub {
 pub struct Options {
     /// The longest that deltas are held back in order to travel together.
     pub broadcast_interval: Duration,
+    /// While this many clients wait for chunks to load, their budgets and horizons shrink.
+    pub busy_clients: usize,
 }
 
 /// Names a client. Never used twice by one hub.
@@ -54,6 +60,7 @@ pub(crate) struct Shared {
     /// The last commit that was broadcast.
     pub version: u64,
     pub watchers: Watchers,
+    pub strain: Strain,
     pub jobs: VecDeque<Job>,
     pub wakes: VecDeque<Wake>,
 }
@@ -62,9 +69,10 @@ impl Hub {
     /// A hub with no clients.
     pub fn new(world: Arc<World>, options: Options) -> Self {
         let (clients, head, watchers, jobs, wakes) = Default::default();
-        let shared = Shared { world, version: 0, watchers, jobs, wakes };
+        let strain = Strain::new(options.busy_clients);
+        let shared = Shared { world, version: 0, watchers, strain, jobs, wakes };
         let broadcaster = Broadcaster::new(options.broadcast_interval);
-        Self { clients, last_id: 0, head, broadcaster, shared }
+        Self { clients, last_id: 0, head, broadcaster, resender: Resender::default(), shared }
     }
 
     /// Adds a client whose token the caller has accepted as `author`'s.
@@ -113,9 +121,30 @@ impl Hub {
         self.broadcaster.push(commit);
     }
 
-    /// Broadcasts if that is due, and says when to call again if commits are still waiting.
+    /// Takes what [`World::follow_lods`] tells. Call [`Hub::handle_time`] next.
+    pub fn handle_lods(&mut self, changed: &[LodPos]) {
+        self.resender.push(changed, &self.shared);
+    }
+
+    /// Does what is due, such as a broadcast, and says when to call again if more is waiting.
     pub fn handle_time(&mut self, now: Duration) -> Option<Duration> {
-        self.broadcaster.poll(&mut self.clients, &mut self.shared, now)
+        let Self { clients, broadcaster, resender, shared, .. } = self;
+        let waiting = || clients.values().filter(|client| client.terrain.is_loading()).count();
+        if shared.strain.sample(now, waiting) {
+            tracing::info!(
+                world = shared.world.info().name,
+                level = shared.strain.level(),
+                "strain changed"
+            );
+            let mut clients: Vec<_> = clients.iter_mut().collect();
+            clients.sort_unstable_by_key(|(id, _)| **id);
+            for (_, client) in clients {
+                client.terrain.handle_strain();
+                client.wake(shared);
+            }
+        }
+        let due = [broadcaster.poll(clients, shared, now), resender.poll(clients, shared, now)];
+        due.into_iter().flatten().chain(shared.strain.due()).min()
     }
 
     /// Takes a result of a [`Job`].
@@ -154,6 +183,6 @@ impl Hub {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { broadcast_interval: Duration::from_millis(50) }
+        Self { broadcast_interval: Duration::from_millis(50), busy_clients: 32 }
     }
 }

@@ -6,7 +6,8 @@ use std::time::Duration;
 use voxhold_proto::payload::bulk::{self, Bulk};
 use voxhold_proto::payload::{ops, query};
 use voxhold_proto::{ErrorCode, Refusal, limits, message};
-use voxhold_voxel::{Chunk, ChunkPos, Form, MaterialId, Query, Value};
+use voxhold_voxel::lod::LodPos;
+use voxhold_voxel::{Chunk, MaterialId, Query, Value};
 use voxhold_world::{Edit, Error, Op, Outcome, World};
 
 use crate::client::Capabilities;
@@ -29,7 +30,7 @@ pub struct Done {
 
 pub(crate) enum Work {
     /// Chunks, each with its number in the client's stage.
-    Load(Capabilities, Vec<(u64, ChunkPos)>),
+    Load(Capabilities, Vec<(u64, LodPos)>),
     /// One author's requests, in order.
     Submit(u32, Vec<(Ticket, Request)>),
     /// A query about the channel with this index.
@@ -61,6 +62,12 @@ impl Job {
     /// Whether the job is a query, which may take seconds.
     pub fn is_query(&self) -> bool {
         matches!(self.work, Work::Query(..))
+    }
+
+    /// Whether it reads a coarse chunk. The first look at a large import takes long, and shouldn't
+    /// keep the ground under anyone's feet waiting.
+    pub fn is_coarse(&self) -> bool {
+        matches!(&self.work, Work::Load(_, chunks) if chunks.iter().any(|(_, pos)| pos.level > 0))
     }
 
     /// Does the work. `done` is called with each result, for an edit later and by the thread that
@@ -99,9 +106,10 @@ impl Done {
     }
 }
 
-fn load(world: &World, pos: ChunkPos, capabilities: Capabilities) -> Loaded {
-    let chunk = world.load(pos, Form::Packet);
-    let fitted = chunk.and_then(|it| fit(world, it, capabilities).map_err(Error::in_chunk(pos)));
+fn load(world: &World, pos: LodPos, capabilities: Capabilities) -> Loaded {
+    let chunk = world.load_lod(pos);
+    let fitted =
+        chunk.and_then(|it| fit(world, it, capabilities).map_err(Error::in_chunk(pos.chunk)));
     let fitted = fitted.map_err(|error| {
         tracing::warn!(world = world.info().name, %error, "a chunk can't be sent");
         refusal(&error).code

@@ -22,6 +22,7 @@
 
 mod broadcast;
 mod client;
+mod coarse;
 mod fit;
 mod holdings;
 mod hub;
@@ -30,6 +31,7 @@ mod live;
 mod materials;
 mod refusal;
 mod requests;
+mod strain;
 mod terrain;
 
 pub use fit::look;

@@ -12,6 +12,7 @@ use tokio::time::{Instant, timeout_at};
 use voxhold_proto::Refusal;
 use voxhold_proto::message::{ClientMessage, Hello};
 use voxhold_replication::{ClientId, Done, Hub, Job, Options, Wake};
+use voxhold_voxel::lod::LodPos;
 use voxhold_world::{Commit, World};
 
 use crate::queries::Queries;
@@ -24,6 +25,8 @@ pub(super) struct Host {
     inner: Mutex<Inner>,
     inputs: mpsc::UnboundedSender<Input>,
     loaders: Arc<Semaphore>,
+    /// For coarse chunks, which may take long.
+    builders: Arc<Semaphore>,
     queries: Queries,
     started: Instant,
 }
@@ -49,6 +52,7 @@ struct Inner {
 
 enum Input {
     Commit(Arc<Commit>),
+    Lods(Vec<LodPos>),
     Done(Done),
 }
 
@@ -58,11 +62,17 @@ impl Host {
         let (inputs, receiver) = mpsc::unbounded_channel();
         let commits = inputs.clone();
         let following = world.follow(move |commit| _ = commits.send(Input::Commit(commit.clone())));
+        let lods = inputs.clone();
+        let following =
+            (following, world.follow_lods(move |it| _ = lods.send(Input::Lods(it.into()))));
+        let builders =
+            Arc::new(Semaphore::new(std::thread::available_parallelism().map_or(1, usize::from)));
         let inner = Inner { hub: Hub::new(world, Options::default()), wakers: HashMap::new() };
         let host = Arc::new(Self {
             inner: inner.into(),
             inputs,
             loaders,
+            builders,
             queries: state.queries.clone(),
             started: Instant::now(),
         });
@@ -94,6 +104,7 @@ impl Host {
                 for input in inputs.drain(..) {
                     match input {
                         Input::Commit(commit) => hub.handle_commit(commit),
+                        Input::Lods(changed) => hub.handle_lods(&changed),
                         Input::Done(done) => {
                             done.edit_arrival().inspect(|&at| state.metrics.time_edit(now - at));
                             hub.handle_done(done);
@@ -123,9 +134,10 @@ impl Host {
 
     fn spawn(&self, job: Job) {
         let (inputs, is_load, is_query) = (self.inputs.clone(), job.is_load(), job.is_query());
+        let loaders = if job.is_coarse() { &self.builders } else { &self.loaders };
         let run = move || job.run(move |done| _ = inputs.send(Input::Done(done)));
         if is_load {
-            let turn = self.loaders.clone().acquire_owned();
+            let turn = loaders.clone().acquire_owned();
             tokio::spawn(async {
                 let turn = turn.await;
                 tokio::task::spawn_blocking(|| drop((run(), turn)));

@@ -1,6 +1,7 @@
 //! The real binary, over real sockets on loopback.
 
 mod access;
+mod cache;
 mod client;
 mod durability;
 mod game;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use voxhold_proto::limits::CHUNK_OVERHEAD_BYTES;
 use voxhold_proto::payload::stamps::Stamp;
 use voxhold_proto::{ErrorCode, Refusal};
-use voxhold_voxel::ChunkPos;
+use voxhold_voxel::lod::LodPos;
 
 use super::plan::{Distance, Plan};
 
@@ -15,7 +15,7 @@ const MAX_CHUNKS: usize = 1 << 16;
 pub struct Budget {
     limit: u64,
     used: u64,
-    costs: BTreeMap<(Distance, ChunkPos), u64>,
+    costs: BTreeMap<(Distance, LodPos), u64>,
 }
 
 impl Budget {
@@ -30,23 +30,23 @@ impl Budget {
     }
 
     /// Notes that the client has a snapshot of this size at `pos`, in place of any other.
-    pub fn insert(&mut self, plan: &Plan, pos: ChunkPos, bytes: usize) {
+    pub fn insert(&mut self, plan: &Plan, pos: LodPos, bytes: usize) {
         self.remove(plan, pos);
         self.used += cost(bytes);
         self.costs.insert((plan.distance(pos), pos), cost(bytes));
     }
 
-    pub fn remove(&mut self, plan: &Plan, pos: ChunkPos) {
+    pub fn remove(&mut self, plan: &Plan, pos: LodPos) {
         self.used -= self.costs.remove(&(plan.distance(pos), pos)).unwrap_or(0);
     }
 
     /// The size of the snapshot that the client has at `pos`.
-    pub fn bytes(&self, plan: &Plan, pos: ChunkPos) -> usize {
+    pub fn bytes(&self, plan: &Plan, pos: LodPos) -> usize {
         self.costs.get(&(plan.distance(pos), pos)).map_or(0, |&known| (known - cost(0)) as usize)
     }
 
     /// Whether a snapshot of this size fits at `pos`.
-    pub fn fits(&self, plan: &Plan, pos: ChunkPos, bytes: usize) -> bool {
+    pub fn fits(&self, plan: &Plan, pos: LodPos, bytes: usize) -> bool {
         let replaced = self.costs.get(&(plan.distance(pos), pos));
         let has_entry = replaced.is_some() || self.costs.len() < MAX_CHUNKS;
         has_entry && self.used - replaced.unwrap_or(&0) + cost(bytes) <= self.limit
@@ -54,7 +54,7 @@ impl Budget {
 
     /// Takes the client's word for chunks that it kept.
     pub fn claim(&mut self, plan: &Plan, stamp: Stamp) -> Result<(), Refusal> {
-        stamp.chunks.iter().for_each(|pos| self.insert(plan, pos, stamp.bytes as usize));
+        stamp.chunks.lods().for_each(|pos| self.insert(plan, pos, stamp.bytes as usize));
         if self.costs.len() > MAX_CHUNKS {
             let message = format!("a client that states its memory may hold {MAX_CHUNKS} chunks");
             return Err(Refusal::new(ErrorCode::TooLarge, message));
@@ -63,7 +63,7 @@ impl Budget {
     }
 
     /// The furthest chunk, if it is further away than `pos`.
-    pub fn furthest_beyond(&self, plan: &Plan, pos: ChunkPos) -> Option<ChunkPos> {
+    pub fn furthest_beyond(&self, plan: &Plan, pos: LodPos) -> Option<LodPos> {
         let (&(distance, furthest), _) = self.costs.last_key_value()?;
         (distance > plan.distance(pos)).then_some(furthest)
     }

@@ -5,6 +5,7 @@
 
 mod batch;
 mod budget;
+mod levels;
 mod pacer;
 mod plan;
 mod stage;
@@ -13,8 +14,9 @@ use std::time::Duration;
 
 use voxhold_proto::payload::stamps::Stamp;
 use voxhold_proto::payload::terrain::Entry;
-use voxhold_proto::{Area, ChunkSet, ErrorCode, Refusal, Region, limits, message};
-use voxhold_voxel::{Chunk, ChunkPos, codec};
+use voxhold_proto::{Area, ChunkSet, ErrorCode, Refusal, limits, message};
+use voxhold_voxel::lod::LodPos;
+use voxhold_voxel::{Chunk, Pos, codec};
 
 use crate::ClientId;
 use crate::client::Capabilities;
@@ -25,6 +27,7 @@ use crate::materials::Definitions;
 use batch::Batch;
 pub use batch::Layout;
 use budget::Budget;
+use levels::Levels;
 use pacer::Pacer;
 use plan::Plan;
 use stage::Stage;
@@ -38,9 +41,10 @@ pub struct Terrain {
     payload_bytes: usize,
     definitions: Definitions,
     /// The newest view, until the lane gets round to it. Those that it replaced cost nothing.
-    next_view: Option<(u64, Vec<Area>)>,
+    next_view: Option<View>,
     view: Option<View>,
-    unloads: Vec<Region>,
+    levels: Levels,
+    unloads: Vec<ChunkSet>,
     plan: Plan,
     stage: Stage,
     budget: Option<Budget>,
@@ -51,7 +55,8 @@ pub struct Terrain {
 
 struct View {
     serial: u64,
-    foci: Vec<ChunkPos>,
+    areas: Vec<Area>,
+    facing: Pos,
     trimmed: bool,
     /// Whether the client has been told that it is complete.
     announced: bool,
@@ -69,6 +74,7 @@ impl Terrain {
             definitions,
             next_view: None,
             view: None,
+            levels: Levels::default(),
             unloads: Vec::new(),
             plan: Plan::default(),
             stage: Stage::new(client, capabilities),
@@ -84,8 +90,25 @@ impl Terrain {
     }
 
     /// Takes areas that were checked.
-    pub fn set_view(&mut self, serial: u64, areas: Vec<Area>) {
-        (self.next_view, self.news) = (Some((serial, areas)), true);
+    pub fn set_view(&mut self, serial: u64, areas: Vec<Area>, facing: Pos) {
+        // A view that is cut to fit memory would otherwise change with every turn of the head.
+        let facing = if self.budget.is_some() { Pos::default() } else { facing };
+        let view = View { serial, areas, facing, trimmed: false, announced: false };
+        (self.next_view, self.news) = (Some(view), true);
+    }
+
+    /// Takes up an unfinished horizon again, at the radius that the server can now afford.
+    pub fn handle_strain(&mut self) {
+        if let (None, Some(view)) = (&self.next_view, &self.view)
+            && (view.trimmed || !view.announced)
+            && view.areas.iter().any(|area| area.horizon().is_some())
+        {
+            self.set_view(view.serial, view.areas.clone(), view.facing);
+        }
+    }
+
+    pub fn is_loading(&self) -> bool {
+        self.stage.is_loading()
     }
 
     pub fn handle_ack(&mut self, batch: u64, now: Duration) -> Result<Vec<ChunkSet>, Refusal> {
@@ -111,11 +134,10 @@ impl Terrain {
     ) -> Option<Vec<u8>> {
         let (mut out, mut layout) = (Vec::new(), Layout::default());
         while self.pacer.is_open() {
-            if let Some((serial, areas)) = self.next_view.take() {
+            if let Some(view) = self.next_view.take() {
                 self.stage.cancel(holdings);
-                holdings.want(areas.iter().flat_map(|area| area.sets()), &mut shared.watchers);
-                let foci = areas.into_iter().map(Area::focus).collect();
-                self.replan(View { serial, foci, trimmed: false, announced: false }, holdings);
+                let trimmed = self.levels.want(&view.areas, holdings, shared);
+                self.replan(View { trimmed, ..view }, holdings);
             }
             let full = self.fill(holdings, shared, &mut layout);
             let completed = self.take_completed(holdings);
@@ -140,28 +162,34 @@ impl Terrain {
 
     /// Starts on a view whose chunks have just become the wanted ones.
     fn replan(&mut self, view: View, holdings: &Holdings) {
-        self.plan.reset(view.foci.clone());
+        self.plan.reset(view.areas.iter().map(|area| area.focus()).collect(), view.facing);
         self.view = Some(view);
         if let Some(budget) = &mut self.budget {
             budget.rerank(&self.plan);
         }
         let missing = holdings.regions().filter(|&region| holdings.missing(region).mask != 0);
         missing.for_each(|region| self.plan.push(region));
-        let unwanted = holdings.regions().filter(|&region| holdings.unwanted(region).mask != 0);
-        self.unloads = unwanted.collect();
-        self.unloads.sort_unstable();
+        self.unloads.clear();
+        self.levels.linger(holdings);
     }
 
     /// Adds to the batch until it is full, which it then says, or nothing more is at hand.
     fn fill(&mut self, holdings: &mut Holdings, shared: &mut Shared, layout: &mut Layout) -> bool {
         let enough = self.pacer.batch_bytes().min(self.payload_bytes - ENTRY_BYTES);
+        self.levels.release(holdings, &mut self.unloads);
         while self.batch.len() < enough {
-            if let Some(region) = self.unloads.pop() {
-                self.unload(holdings.unwanted(region), holdings, shared);
+            if let Some(chunks) = self.unloads.pop() {
+                self.unload(chunks, holdings, shared);
                 continue;
             }
             self.restock(holdings, shared);
-            let Some((chunks, loaded)) = self.stage.front() else { return false };
+            let Some((chunks, loaded)) = self.stage.front() else {
+                if self.levels.release(holdings, &mut self.unloads) {
+                    continue;
+                }
+                return false;
+            };
+            self.levels.handle_sent();
             match loaded.clone() {
                 Ok(chunk) => {
                     self.batch.reserve(enough + enough / 4);
@@ -211,11 +239,13 @@ impl Terrain {
             return false;
         }
         if let Some(budget) = &mut self.budget {
-            let pos = chunks.region.chunk(chunks.mask.trailing_zeros() as u8);
+            let pos = chunks.region.lod(chunks.mask.trailing_zeros() as u8);
             // A copy that the client kept may be in another form, and of another size.
             let bytes = if kept == 0 { snapshot.bytes() } else { budget.bytes(&self.plan, pos) };
             if !budget.fits(&self.plan, pos, bytes) {
                 match budget.furthest_beyond(&self.plan, pos) {
+                    // With no room for both old and new, a passing hole is the lesser harm.
+                    _ if self.levels.release_all(holdings, &mut self.unloads) => {}
                     Some(furthest) => self.unload(furthest.into(), holdings, shared),
                     None => self.trim(pos, holdings, shared),
                 }
@@ -251,13 +281,13 @@ impl Terrain {
 
     fn push_without_voxels(&mut self, chunks: ChunkSet, entry: Entry<'_>) {
         if let Some(budget) = &mut self.budget {
-            chunks.iter().for_each(|pos| budget.remove(&self.plan, pos));
+            chunks.lods().for_each(|pos| budget.remove(&self.plan, pos));
         }
         self.batch.push(chunks, entry);
     }
 
     /// Cuts the view short of `misfit`, the nearest chunk that the client has no room for.
-    fn trim(&mut self, misfit: ChunkPos, holdings: &mut Holdings, shared: &mut Shared) {
+    fn trim(&mut self, misfit: LodPos, holdings: &mut Holdings, shared: &mut Shared) {
         self.stage.cancel(holdings);
         let (plan, horizon) = (&self.plan, self.plan.distance(misfit));
         let keep = |wanted: ChunkSet, owned: u64| {
@@ -265,7 +295,7 @@ impl Terrain {
                 return 0;
             }
             let kept = wanted.indices().filter(|&index| {
-                let pos = wanted.region.chunk(index);
+                let pos = wanted.region.lod(index);
                 let stays = owned >> index & 1 == 1 && pos != misfit;
                 plan.distance(pos) < horizon || (plan.distance(pos) == horizon && stays)
             });
@@ -279,7 +309,9 @@ impl Terrain {
     /// The view's serial and whether it was trimmed, once, when the open batch completes it.
     fn take_completed(&mut self, holdings: &Holdings) -> Option<(u64, bool)> {
         let view = self.view.as_mut().filter(|view| !view.announced)?;
-        view.announced = self.unloads.is_empty() && holdings.all_told();
+        view.announced = self.unloads.is_empty()
+            && self.levels.is_settled()
+            && holdings.untold().all(|it| it.mask == 0);
         view.announced.then_some((view.serial, view.trimmed))
     }
 

@@ -43,13 +43,17 @@ impl Stage {
         self.pieces.len() < self.lookahead()
     }
 
+    pub fn is_loading(&self) -> bool {
+        self.loads > 0
+    }
+
     pub fn is_empty(&self) -> bool {
         self.pieces.is_empty()
     }
 
     /// Stages each of these chunks as a piece of its own.
     pub fn add_each(&mut self, chunks: ChunkSet, world: &World, holdings: &mut Holdings) {
-        chunks.iter().for_each(|pos| self.push(pos.into(), world.peek(pos)));
+        chunks.lods().for_each(|pos| self.push(pos.into(), world.peek_lod(pos)));
         holdings.stage(chunks);
     }
 
@@ -67,14 +71,17 @@ impl Stage {
         };
         let mut rest = missing.mask;
         for part in [u64::MAX, LAYER, LAYER << 16, LAYER << 32, LAYER << 48] {
-            if let Some(chunk) = region.set(rest & part).hull().and_then(|hull| world.uniform(hull))
+            if let Some(chunk) = region
+                .set(rest & part)
+                .hull()
+                .and_then(|hull| world.uniform_lod(region.level(), hull))
             {
                 gather(rest & part, chunk);
                 rest &= !part;
             }
         }
         for index in region.set(rest).indices() {
-            match world.peek(region.chunk(index)) {
+            match world.peek_lod(region.lod(index)) {
                 Some(chunk) if chunk.is_uniform() => gather(1 << index, chunk),
                 chunk if due >> index & 1 == 1 => self.push(region.set(1 << index), chunk),
                 _ => {}
@@ -88,11 +95,12 @@ impl Stage {
     pub fn request_loads(&mut self, shared: &mut Shared) {
         let end = self.first + self.pieces.len().min(self.lookahead()) as u64;
         self.requested = self.requested.max(self.first);
-        while self.loads < LOADS_PER_CLIENT && self.requested < end {
+        let most = (LOADS_PER_CLIENT >> shared.strain.level()).max(1);
+        while self.loads < most && self.requested < end {
             let mut chunks = Vec::new();
             while chunks.len() < CHUNKS_PER_LOAD && self.requested < end {
                 if let (piece, None) = self.pieces[(self.requested - self.first) as usize] {
-                    chunks.extend(piece.iter().map(|pos| (self.requested, pos)));
+                    chunks.extend(piece.lods().map(|pos| (self.requested, pos)));
                 }
                 self.requested += 1;
             }

@@ -2,6 +2,7 @@
 
 mod deltas;
 mod device;
+mod horizon;
 mod link;
 mod player;
 mod random;

@@ -37,8 +37,17 @@ pub struct Connection {
 
 impl Player {
     pub fn new(number: u8, capabilities: Capabilities, link: Link) -> Self {
+        Self::with(number, capabilities, link, MemoryReplica::default())
+    }
+
+    pub fn with(
+        number: u8,
+        capabilities: Capabilities,
+        link: Link,
+        replica: MemoryReplica,
+    ) -> Self {
         let config = Config { capabilities, ..Config::new("main", "token", [number; 12]) };
-        let session = Session::new(config, MemoryReplica::default());
+        let session = Session::new(config, replica);
         let events = Vec::new();
         Self { session, capabilities, link, connection: None, reading: true, events, bytes: [0; 2] }
     }

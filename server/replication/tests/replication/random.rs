@@ -6,6 +6,7 @@ use voxhold_client_core::{Area, Capabilities, Coverage, Op, RequestId, Subscript
 use voxhold_voxel::{Channel, Class, Dense, Filter, Material, Pos, VoxelBox};
 use voxhold_world::{Edit, Options};
 
+use crate::horizon::{assert_tiles, cached, horizon};
 use crate::link::Link;
 use crate::sim::{Sim, options};
 
@@ -51,6 +52,10 @@ fn run(seed: u64) -> Vec<[usize; 2]> {
     for (player, Script { areas, counting }) in scripts.iter().enumerate() {
         match sim[player].session.ready() {
             Some(Coverage::Trimmed) => sim.assert_agrees(player),
+            _ if areas[0].1.horizon().is_some() => {
+                sim.assert_agrees(player);
+                assert_tiles(&sim, player, areas[0].1);
+            }
             _ => sim.assert_holds(player, &areas.map(|(_, area)| area)),
         }
         counting.iter().for_each(|&edit| _ = sim[player].answer(edit).unwrap().unwrap());
@@ -76,9 +81,10 @@ fn join(sim: &mut Sim) -> Script {
         bytes_per_second: 100_000 << rng.u8(..8),
         one_stream: rng.u8(..4) == 0,
     };
-    let player = sim.join(capabilities, link);
-    let areas = [(); 2].map(|()| {
-        let area = area(&mut sim.rng);
+    let player =
+        if rng.bool() { cached(sim, capabilities, link) } else { sim.join(capabilities, link) };
+    let areas = [0, 1].map(|slot| {
+        let area = area(&mut sim.rng, player, slot);
         (sim[player].session.subscribe(area).unwrap(), area)
     });
     Script { areas, counting: Vec::new() }
@@ -104,8 +110,9 @@ fn act(sim: &mut Sim, player: usize, script: &mut Script) {
             script.counting.push(session.edit(&[op]).unwrap());
         }
         160..176 => {
-            let (subscription, moved) = &mut script.areas[rng.usize(..2)];
-            *moved = area(rng);
+            let slot = rng.usize(..2);
+            let (subscription, moved) = &mut script.areas[slot];
+            *moved = area(rng, player, slot);
             session.resubscribe(*subscription, *moved).unwrap();
         }
         176..182 => session.resync(place(rng).chunk()),
@@ -131,6 +138,7 @@ fn act(sim: &mut Sim, player: usize, script: &mut Script) {
         208..212 => sim.server.worlds.maintain().unwrap(),
         212 => sim.server.worlds.checkpoint().unwrap(),
         213 => sim.cut_power(),
+        214..220 => session.face([(); 3].map(|()| rng.f32() - 0.5)),
         _ => {}
     }
 }
@@ -149,8 +157,10 @@ fn cuboid(rng: &mut fastrand::Rng, longest: i64) -> VoxelBox {
     VoxelBox::new(min, min + [(); 3].map(|()| rng.i64(1..longest)).into())
 }
 
-fn area(rng: &mut fastrand::Rng) -> Area {
+/// The first player watches from a distance, so that the edits fall on several of its levels.
+fn area(rng: &mut fastrand::Rng, player: usize, slot: usize) -> Area {
     match rng.bool() {
+        _ if (player, slot) == (0, 0) => horizon([rng.i64(-250..250), 100, 0], 32, rng.u32(..260)),
         true => Area::Box(cuboid(rng, 100)),
         false => Area::Around { centre: place(rng), radius: rng.u32(..40) },
     }

@@ -44,7 +44,7 @@ impl Raw {
 }
 
 fn view(area: Area) -> Kind {
-    Kind::View(View { serial: 1, areas: vec![area.into()] })
+    Kind::View(View { serial: 1, areas: vec![area.into()], facing: None })
 }
 
 #[test]

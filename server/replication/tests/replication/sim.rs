@@ -11,6 +11,7 @@ use voxhold_client_core::{Area, Capabilities, ChunkSet, Event, Replica};
 use voxhold_proto::limits::CHUNK_OVERHEAD_BYTES;
 use voxhold_replication::{Done, Hub, Job, Wake};
 use voxhold_store::MemoryStore;
+use voxhold_voxel::lod::LodPos;
 use voxhold_voxel::{Channel, Chunk, ChunkPos, Form, Pos, Width, codec};
 use voxhold_world::{ChannelSpec, Commit, Following, Options, World, WorldSpec, Worlds};
 
@@ -34,10 +35,13 @@ pub struct Server {
     pub worlds: Arc<Worlds>,
     pub world: Arc<World>,
     pub hub: Hub,
+    /// If not 0, the server is overloaded: it runs one job, the oldest, in this many ticks.
+    pub ticks_per_job: u128,
     jobs: Vec<Job>,
     commits: mpsc::Receiver<Arc<Commit>>,
     done: (mpsc::Sender<Done>, mpsc::Receiver<Done>),
-    _following: Following,
+    lods: mpsc::Receiver<Vec<LodPos>>,
+    _following: [Following; 2],
 }
 
 pub fn ball(centre: [i64; 3], radius: u32) -> Area {
@@ -57,10 +61,26 @@ impl Server {
         let spec = WorldSpec { channels, ..WorldSpec::new("main", generator) };
         let world = worlds.get("main").or_else(|_| worlds.create(spec)).unwrap();
         let (sender, commits) = mpsc::channel();
-        let _following = world.follow(move |commit| _ = sender.send(commit.clone()));
+        let (changed, lods) = mpsc::channel();
+        let _following = [
+            world.follow(move |commit| _ = sender.send(commit.clone())),
+            world.follow_lods(move |lods| _ = changed.send(lods.into())),
+        ];
         let (hub, jobs, done) =
             (Hub::new(world.clone(), Default::default()), Vec::new(), mpsc::channel());
-        Self { store, options, worlds, world, hub, jobs, commits, done, _following }
+        Self {
+            store,
+            options,
+            worlds,
+            world,
+            hub,
+            ticks_per_job: 0,
+            jobs,
+            commits,
+            done,
+            lods,
+            _following,
+        }
     }
 }
 
@@ -110,14 +130,21 @@ impl Sim {
             self.server.world.flush();
         }
         while self.rng.u8(..4) != 0 && self.take_commit() {}
-        let Server { hub, jobs, done, .. } = &mut self.server;
-        self.rng.shuffle(jobs);
-        for job in jobs.split_off(self.rng.usize(..=jobs.len() / 2 + 1).min(jobs.len())) {
+        let Server { hub, jobs, done, lods, world, ticks_per_job, .. } = &mut self.server;
+        lods.try_iter().for_each(|changed| hub.handle_lods(&changed));
+        let is_refreshing = self.now.as_millis().is_multiple_of(50) && world.refresh_lods();
+        let count = if *ticks_per_job == 0 {
+            self.rng.shuffle(jobs);
+            jobs.len().saturating_sub(self.rng.usize(..=jobs.len() / 2 + 1))
+        } else {
+            usize::from((self.now.as_millis() / TICK.as_millis()).is_multiple_of(*ticks_per_job))
+        };
+        for job in jobs.drain(..count.min(jobs.len())) {
             let sender = done.0.clone();
             job.run(move |done| _ = sender.send(done));
         }
         done.1.try_iter().for_each(|done| hub.handle_done(done));
-        let waiting = hub.handle_time(self.now).is_some();
+        let waiting = hub.handle_time(self.now).is_some() || is_refreshing;
 
         for index in 0..self.players.len() {
             let seen = self[index].events.len();
@@ -178,6 +205,10 @@ impl Sim {
             assert!(same_voxels(chunk, &truth), "player {player} differs in chunk {pos}");
             assert!(same_voxels(&session.chunk(pos).unwrap(), chunk), "a ghost in chunk {pos}");
         }
+        for (pos, chunk) in session.replica().lods().filter(|(pos, _)| pos.level > 0) {
+            let truth = self.server.world.load_lod(pos).unwrap();
+            assert!(same_voxels(chunk, &truth), "player {player} differs in chunk {pos}");
+        }
     }
 
     fn take_commit(&mut self) -> bool {
@@ -209,7 +240,8 @@ impl Sim {
             }
         }
         if let Some(limit) = capabilities.memory_bytes.filter(|_| !touched.is_empty()) {
-            let costs = replica.held().map(|(_, _, bytes)| bytes as usize + CHUNK_OVERHEAD_BYTES);
+            let sizes = replica.held().map(|it| it.2).chain(replica.held_coarse().map(|it| it.2));
+            let costs = sizes.map(|bytes| bytes as usize + CHUNK_OVERHEAD_BYTES);
             assert!(costs.sum::<usize>() as u64 <= limit);
         }
         let recorded = self.history.keys().map(|(_, version)| *version).max().unwrap_or(0);
@@ -250,8 +282,12 @@ fn blocks(channel: &Channel) -> impl Iterator<Item = u32> {
     base.into_iter().chain(channel.pending().map(|(_, value)| value)).map(|value| value as u32)
 }
 
+/// A reduced `a` is meant to differ, so it only has to be as new.
 fn same_voxels(a: &Chunk, b: &Chunk) -> bool {
     let packed = |channel: &Channel| channel.has(Form::Packet);
+    if packed(&a.channels()[0]) && codec::is_reduced(&a.channels()[0].packet()) {
+        return a.version >= b.version;
+    }
     a.channels().iter().zip(b.channels()).all(|(a, b)| {
         (packed(a) && packed(b) && a.packet() == b.packet() && a.pending().eq(b.pending()))
             || a.to_dense().unwrap() == b.to_dense().unwrap()
