@@ -12,6 +12,9 @@ use crate::schematic::Schematic;
 use crate::vox::Scene;
 use crate::{Batch, Error, Fault};
 
+/// No column's blocks lie further than this from Minecraft's origin.
+const FURTHEST_COLUMN: i64 = 1 << 36;
+
 /// Something to import. Several threads may read its batches at once.
 pub struct Source(Kind);
 
@@ -30,7 +33,22 @@ impl Source {
     /// # Errors
     /// If nothing there can be imported. Damage to part of a world is in the batches' reports.
     pub fn open(path: &Path, at: Pos) -> Result<Self, Error> {
-        detect(path, at).map(Self).map_err(|fault| fault.of(path))
+        let source = detect(path, at).map(Self).map_err(|fault| fault.of(path))?;
+        // Only a column knows where it lies, so near the world's edge they are all read twice.
+        let is_outside = |index| {
+            source
+                .read(index)
+                .report
+                .damaged
+                .iter()
+                .any(|damage| damage.cause == Fault::OutsideWorld)
+        };
+        if !VoxelBox::WORLD.encloses(VoxelBox::at(at).grown(FURTHEST_COLUMN))
+            && (0..source.batches()).any(is_outside)
+        {
+            return Err(Fault::OutsideWorld.of(path));
+        }
+        Ok(source)
     }
 
     /// How many batches there are: at least one.

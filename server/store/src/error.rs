@@ -52,6 +52,11 @@ impl From<std::io::Error> for Error {
 
 impl From<sled::Error> for Error {
     fn from(error: sled::Error) -> Self {
-        Self::Io(error.to_string())
+        Self::Io(match error {
+            sled::Error::Corruption { .. } => {
+                "the file store/db is damaged. Restore a backup into a new folder".into()
+            }
+            other => other.to_string(),
+        })
     }
 }

@@ -67,6 +67,11 @@ pub trait Store: Send + Sync {
     /// Reopens the store if a commit has failed.
     fn recover(&self) -> Result<(), Error>;
 
+    /// Whether it was opened in a state that may lack commits which it had acknowledged.
+    fn may_have_lost_commits(&self) -> bool {
+        false
+    }
+
     /// The space that the store takes.
     fn disk_bytes(&self) -> u64;
 }

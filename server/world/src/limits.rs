@@ -14,6 +14,8 @@ pub const EDIT_CHUNKS: usize = 1 << 14;
 /// Chunks that an edit's operations other than sets and fills touch, counted once for each
 /// operation, since each is unpacked and compared whole.
 pub const EDIT_REWRITES: usize = 1 << 16;
+/// Bytes that one edit adds to the journal and the history, which must fit above the free-space floor.
+pub const EDIT_BYTES: usize = 192 << 20;
 /// Copies in one edit. Each is checked against every operation before it.
 pub const EDIT_COPIES: usize = 1 << 10;
 /// Bytes in a retry id: room for a UUID or a hash, with a prefix.

@@ -38,6 +38,7 @@ impl World {
             lods: Lods::new(shared.usage.clone()),
             visible: RwLock::new(visible),
             committer: Default::default(),
+            unreserved: Default::default(),
             flusher: Default::default(),
             followers: Default::default(),
             checkpointing: Default::default(),

@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 
-use parking_lot::{Mutex, RwLock};
+use parking_lot::{Condvar, Mutex, RwLock};
 use voxhold_store::{Key, records};
 use voxhold_terrain::Generator;
 use voxhold_voxel::{Channel, Chunk, ChunkBox, ChunkPos, Form, Pos, Value, VoxelBox};
@@ -33,6 +33,8 @@ pub struct World {
     /// Held for writing while a group of commits is published, so that nobody sees half of one.
     pub(crate) visible: RwLock<Visible>,
     pub(crate) committer: Mutex<Committer>,
+    /// Signalled when the committer releases reserved chunks.
+    pub(crate) unreserved: Condvar,
     pub(crate) flusher: Mutex<Flusher>,
     pub(crate) followers: Arc<Followers>,
     pub(crate) checkpointing: Mutex<()>,

@@ -70,6 +70,9 @@ impl Worlds {
         for Report { step, records } in MIGRATIONS.run(&*store)? {
             tracing::info!(format = step.to, records, step.summary, "upgraded the data");
         }
+        if store.may_have_lost_commits() {
+            start_new_epochs(&*store, &options)?;
+        }
         let graves = Mutex::new(Graves::load(&*store)?);
         let (usage, counters, flush_wanted, upkeep_wanted) = Default::default();
         let residency = Residency::new(options.residency_bytes);
@@ -188,6 +191,19 @@ impl Worlds {
         self.by_name.write().insert(world.info.name.clone(), world.clone());
         Ok(world)
     }
+}
+
+/// Version numbers are about to be used again, so nothing that was cached under them may be trusted.
+fn start_new_epochs(store: &dyn Store, options: &Options) -> Result<(), Error> {
+    tracing::warn!(
+        "the store has no watermark and may have lost edits, so every world starts a new epoch"
+    );
+    let mut batch = Batch::default();
+    for record in store.records(Key::worlds()) {
+        let record = voxhold_store::records::World { epoch: (options.random)(), ..record? };
+        batch.put(Key::world(record.number), &record);
+    }
+    Ok(store.commit(&batch)?)
 }
 
 impl Shared {

@@ -1,6 +1,7 @@
 //! `voxhold serve`.
 
 use std::net::{SocketAddr, TcpListener, UdpSocket};
+use std::sync::Arc;
 
 use clap::Args;
 use clap::builder::PossibleValuesParser;
@@ -9,8 +10,9 @@ use voxhold_store::SledStore;
 use voxhold_terrain::parse_seed;
 use voxhold_world::{WorldSpec, Worlds};
 
+use super::attach::{Attached, attach};
 use super::{Context, block_on, stop_signal};
-use crate::{Config, DEFAULT_WORLD, Error, Server, config, endpoint, open_worlds};
+use crate::{Config, DEFAULT_WORLD, Error, Server, config, endpoint};
 
 #[derive(Args)]
 pub(super) struct Serve {
@@ -43,13 +45,19 @@ impl Serve {
         if !SledStore::exists(&config.store.folder) {
             try_ports(config)?;
         }
-        block_on(serve(&context))
+        match attach(config)? {
+            Attached::Local(worlds) => block_on(serve(&context, worlds)),
+            Attached::Remote(remote) => anyhow::bail!(
+                "the data folder {} is in use by another process: a server, or a `client watch`, at {}",
+                config.store.folder.display(),
+                remote.endpoint.http
+            ),
+        }
     }
 }
 
-async fn serve(context: &Context) -> anyhow::Result<()> {
+async fn serve(context: &Context, worlds: Arc<Worlds>) -> anyhow::Result<()> {
     let (config, stop) = (&context.config, stop_signal()?);
-    let worlds = open_worlds(config)?;
     // The ports are taken first, so that a start which fails on one leaves no world behind.
     let server = Server::start(config, worlds.clone()).await?;
     ensure_default_world(&worlds, &config.world)?;

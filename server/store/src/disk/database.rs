@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::parts;
+use super::watermark::Watermark;
 use crate::{Batch, Error, FORMAT_VERSION, Key, envelope};
 
 /// Sled moves a page above a quarter of a segment to a file that it never syncs. With the size of
@@ -20,6 +21,7 @@ pub(super) struct Database {
     db: sled::Db,
     /// Sled's data file. Its background flusher only logs a failed sync; this handle reports it.
     file: File,
+    pub watermark: Watermark,
 }
 
 impl Database {
@@ -45,7 +47,12 @@ impl Database {
 
         let config = sled::Config::new().path(&path);
         let db = config.segment_size(SEGMENT_BYTES).cache_capacity(CACHE_BYTES).open()?;
-        let database = Self { db, file: File::open(path.join("db"))? };
+        let mut watermark = Watermark::check(&path, &db)?;
+        if is_new {
+            watermark.raise()?;
+            watermark.was_checked = true;
+        }
+        let database = Self { db, file: File::open(path.join("db"))?, watermark };
         if is_new {
             let mut batch = Batch::default();
             batch.put(Key::format(), &());

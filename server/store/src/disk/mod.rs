@@ -7,6 +7,7 @@ mod snapshot;
 mod space;
 #[cfg(target_os = "linux")]
 mod sync;
+mod watermark;
 
 use std::fs::{self, File, TryLockError};
 use std::ops::Range;
@@ -77,11 +78,14 @@ impl SledStore {
     }
 
     fn write_and_sync(&self, batch: &Batch) -> Result<(), Error> {
-        let split = parts::split(self.database()?.tree(), batch)?;
+        let mut split = parts::split(self.database()?.tree(), batch)?;
         if let Some(database) = &*self.database.write() {
+            database.watermark.stamp(&mut split);
             database.tree().apply_batch(split)?;
         }
-        self.database()?.sync()
+        let database = self.database()?;
+        database.sync()?;
+        Ok(database.watermark.raise()?)
     }
 }
 
@@ -125,6 +129,10 @@ impl Store for SledStore {
         *database = Some(Database::open(&self.folder)?);
         *self.failure.lock() = None;
         Ok(())
+    }
+
+    fn may_have_lost_commits(&self) -> bool {
+        self.database().is_ok_and(|database| !database.watermark.was_checked)
     }
 
     fn disk_bytes(&self) -> u64 {

@@ -11,7 +11,7 @@ use crate::{Batch, Entry, Error, Key, SCAN_BYTES};
 const PART_BYTES: usize = 15 << 10;
 
 pub(super) fn get(tree: &sled::Tree, key: &Key) -> Result<Option<Vec<u8>>, Error> {
-    tree.get(first_key(key))?.map(|first| join(tree, key, &first)).transpose()
+    part(tree, key, first_key(key))?.map(|first| join(tree, key, &first)).transpose()
 }
 
 pub(super) fn scan(
@@ -61,6 +61,14 @@ fn join(tree: &sled::Tree, key: &Key, first: &[u8]) -> Result<Vec<u8>, Error> {
         bytes.extend_from_slice(&part);
     }
     Ok(bytes)
+}
+
+/// One part of the record under `key`. Damage that sled finds there is that record's alone.
+fn part(tree: &sled::Tree, key: &Key, part_key: Vec<u8>) -> Result<Option<sled::IVec>, Error> {
+    tree.get(part_key).map_err(|error| match error {
+        sled::Error::Corruption { .. } => Error::Corrupt(key.clone()),
+        other => other.into(),
+    })
 }
 
 fn header(first: &[u8]) -> Option<(u32, &[u8])> {

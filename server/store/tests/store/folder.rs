@@ -51,3 +51,33 @@ fn large_records_stay_out_of_the_unsynced_blob_files() {
     }
     assert_eq!(fs::read_dir(folder.path().join("store/blobs")).unwrap().count(), 0);
 }
+
+#[test]
+fn damage_to_the_log_never_passes_for_a_shorter_history() {
+    for percent in [20, 50, 80] {
+        let folder = tempfile::tempdir().unwrap();
+        let (file, store) =
+            (folder.path().join("store/db"), SledStore::open(folder.path()).unwrap());
+        (0..40).for_each(|version| put(&store, Key::journal(1, version), &chunk(500)));
+        let mut bytes = fs::read(&file).unwrap();
+        let written = bytes.iter().rposition(|&byte| byte != 0).unwrap();
+        bytes[written * percent / 100] ^= 4;
+        let copy = tempfile::tempdir().unwrap();
+        fs::create_dir(copy.path().join("store")).unwrap();
+        for entry in fs::read_dir(folder.path().join("store")).unwrap().map(Result::unwrap) {
+            let _ = fs::copy(entry.path(), copy.path().join("store").join(entry.file_name()));
+        }
+        fs::write(copy.path().join("store/db"), bytes).unwrap();
+
+        for _ in 0..2 {
+            let message = SledStore::open(copy.path()).err().unwrap().to_string();
+            assert!(
+                message.contains("of its 40 writes") && message.contains("watermark"),
+                "{message}"
+            );
+        }
+        fs::remove_file(copy.path().join("store/watermark")).unwrap();
+        assert!(SledStore::open(copy.path()).unwrap().may_have_lost_commits());
+        assert!(!store.may_have_lost_commits());
+    }
+}

@@ -5,10 +5,12 @@
 
 mod flush;
 mod follow;
+mod prepare;
 mod quarantine;
 mod retry;
 mod stage;
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
@@ -30,6 +32,8 @@ pub(crate) struct Committer {
     version: u64,
     open: Group,
     retries: Retries,
+    /// Chunks that an edit is redoing its slow work on. Other edits of them wait.
+    reserved: HashSet<ChunkPos>,
 }
 
 /// Commits that share one flush.

@@ -45,7 +45,7 @@ impl Retries {
     /// The outcome of the edit that first had this id.
     pub fn find(&mut self, world: &World, id: &RetryId) -> Result<Option<records::Retry>, Error> {
         self.window = self.window.max(id.window);
-        for window in self.window.saturating_sub(1)..=self.window {
+        for window in [self.window, self.window.saturating_sub(1)] {
             let key = Key::retry(world.info.number, window, &id.bytes);
             let unflushed = self.unflushed.get(&key).copied();
             match unflushed

@@ -35,29 +35,54 @@ enum Stop {
 struct Target<'a> {
     index: u8,
     channel: &'a mut Channel,
-    delta: &'a mut Delta,
-    trace: &'a mut Trace,
+    /// `None` for a scratch copy.
+    record: Option<(&'a mut Delta, &'a mut Trace)>,
 }
 
 /// `source` gives the chunks that copies read, as they are before the edit.
 pub(crate) fn apply<'a>(
     pos: ChunkPos,
     mut chunk: Chunk,
-    ops: impl Iterator<Item = &'a Op>,
+    ops: impl Iterator<Item = &'a Op> + Clone,
     source: &dyn Fn(ChunkPos) -> Arc<Chunk>,
 ) -> Result<Applied, Error> {
     let (mut delta, mut trace, mut changed) = (Delta::default(), Trace::of(&chunk), 0);
-    for op in ops {
-        let channel = &mut chunk.channels_mut()[usize::from(op.channel())];
-        let mut target =
-            Target { index: op.channel(), channel, delta: &mut delta, trace: &mut trace };
-        changed += target.run(pos, op, source).map_err(|stop| match stop {
+    let (merged, mut finished) = (channels_to_merge(ops.clone()), 0u64);
+    for op in ops.clone() {
+        let (index, bit) = (op.channel(), 1 << op.channel());
+        let channel = &mut chunk.channels_mut()[usize::from(index)];
+        let mut target = Target { index, channel, record: Some((&mut delta, &mut trace)) };
+        let result = if merged & bit == 0 {
+            target.run(pos, op, source)
+        } else if finished & bit == 0 {
+            finished |= bit;
+            target.run_merged(pos, ops.clone().filter(|op| op.channel() == index), source)
+        } else {
+            Ok(0)
+        };
+        changed += result.map_err(|stop| match stop {
             Stop::Unexpected(cell, found) => Error::Conflict { at: pos.voxel(cell), found },
             Stop::Damaged(cause) => Error::in_chunk(pos)(cause),
             Stop::Other(error) => *error,
         })? as u64;
     }
     Ok(Applied { chunk, delta, trace, changed })
+}
+
+impl Applied {
+    /// What it adds to the journal and the history, which both hold the delta.
+    pub fn bytes(&self) -> usize {
+        2 * self.delta.as_bytes().len() + self.trace.as_bytes().len()
+    }
+}
+
+/// A bit for each channel that more than one operation might replace whole. Those travel as one
+/// effect, or a few bytes of operations could ask for any number of packets.
+#[inline]
+fn channels_to_merge<'a>(ops: impl Iterator<Item = &'a Op>) -> u64 {
+    let bulk = ops.filter(|op| !matches!(op, Op::Set { .. } | Op::Fill { .. }));
+    let bits = bulk.map(|op| 1 << op.channel());
+    bits.fold((0, 0), |(once, twice), bit| (once | bit, twice | once & bit)).1
 }
 
 /// Each method returns how many cells it changed, and records no effect if that is none.
@@ -101,6 +126,21 @@ impl Target<'_> {
         }
     }
 
+    /// Runs `ops` on a scratch copy, and records only where they lead.
+    fn run_merged<'a>(
+        &mut self,
+        pos: ChunkPos,
+        mut ops: impl Iterator<Item = &'a Op>,
+        source: &dyn Fn(ChunkPos) -> Arc<Chunk>,
+    ) -> Result<usize, Stop> {
+        let mut scratch =
+            Target { index: self.index, channel: &mut self.channel.clone(), record: None };
+        let writes =
+            ops.try_fold(0, |sum, op| scratch.run(pos, op, source).map(|changed| sum + changed))?;
+        let after = scratch.channel.to_dense()?;
+        Ok(if self.rewrite(|_| Ok(after))? == 0 { 0 } else { writes })
+    }
+
     #[inline]
     fn set(&mut self, cell: Cell, value: Value, expect: Option<Value>) -> Result<usize, Stop> {
         let found = self.channel.get(cell)?;
@@ -108,9 +148,11 @@ impl Target<'_> {
             return Err(Stop::Unexpected(cell, found));
         }
         if found != value {
-            self.trace.cell(self.index, found);
+            if let Some((delta, trace)) = &mut self.record {
+                trace.cell(self.index, found);
+                delta.push(Effect::Set { channel: self.index, cell, value });
+            }
             self.channel.set(cell, value)?;
-            self.delta.push(Effect::Set { channel: self.index, cell, value });
         }
         Ok(usize::from(found != value))
     }
@@ -126,9 +168,11 @@ impl Target<'_> {
         }
         let changed = self.channel.count_other(area, value)?;
         if changed > 0 {
-            self.trace.area(self.index, self.channel, area)?;
+            if let Some((delta, trace)) = &mut self.record {
+                trace.area(self.index, self.channel, area)?;
+                delta.push(Effect::Fill { channel: self.index, area, value });
+            }
             self.channel.fill(area, value)?;
-            self.delta.push(Effect::Fill { channel: self.index, area, value });
         }
         Ok(changed)
     }
@@ -158,19 +202,24 @@ impl Target<'_> {
         change: impl FnOnce(&Dense) -> Result<Dense, Error>,
     ) -> Result<usize, Stop> {
         let before = self.channel.to_dense()?;
-        let after = &change(&before).map_err(|error| Stop::Other(error.into()))?;
-        let changed = before.count_differences(after);
+        let mut after = change(&before).map_err(|error| Stop::Other(error.into()))?;
+        let changed = before.count_differences(&after);
+        let Some((delta, trace)) = &mut self.record else {
+            after.normalise();
+            *self.channel = Channel::from_dense(after);
+            return Ok(changed);
+        };
         if changed > MOST_SETS {
-            self.trace.area(self.index, self.channel, CellBox::ALL)?;
-            let packet = codec::encode(after);
-            self.delta.push(Effect::Replace { channel: self.index, packet: &packet });
+            trace.area(self.index, self.channel, CellBox::ALL)?;
+            let packet = codec::encode(&after);
+            delta.push(Effect::Replace { channel: self.index, packet: &packet });
             *self.channel = Channel::from_packet(packet);
         } else {
             for cell in cells().filter(|&cell| before.get(cell) != after.get(cell)).take(changed) {
                 let value = after.get(cell);
-                self.trace.cell(self.index, before.get(cell));
+                trace.cell(self.index, before.get(cell));
+                delta.push(Effect::Set { channel: self.index, cell, value });
                 self.channel.set(cell, value)?;
-                self.delta.push(Effect::Set { channel: self.index, cell, value });
             }
         }
         Ok(changed)

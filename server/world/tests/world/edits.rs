@@ -169,3 +169,19 @@ fn readers_on_other_threads_never_see_half_an_edit() {
         assert!(results.iter().all(Result::is_ok));
     });
 }
+
+#[test]
+fn many_bulk_operations_on_one_chunk_store_one_packet() {
+    let rig = Rig::new("flat");
+    let sphere = |round: u32| Op::Paint {
+        channel: 0,
+        shape: voxhold_voxel::Shape::Sphere { centre: Pos::new(16, -16, 16), radius: 6 },
+        filter: voxhold_voxel::Filter::Any,
+        value: (10 + round % 2).into(),
+    };
+    let one = rig.edit([sphere(0)]).unwrap().changed;
+    let journal_of_one = rig.world.stats().journal_bytes;
+    assert_eq!(rig.edit((1..102).map(sphere).collect::<Vec<_>>()).unwrap().changed, 101 * one);
+    assert!(rig.world.stats().journal_bytes < 4 * journal_of_one);
+    assert_eq!(rig.block([16, -16, 16]), 11);
+}

@@ -34,7 +34,10 @@ fn hooked(hook: impl Fn(ChunkPos) -> Result<(), GenerateError> + Send + Sync + '
 fn full_disk_refuses_edits_and_keeps_reading() {
     let mut rig = Rig::new("void");
     (0..100).for_each(|x| _ = rig.edit([set([x, 0, 0], 1)]).unwrap());
+    let landed = with_id("k", [set([0, 9, 0], 1)]);
+    let first = rig.world.edit(landed.clone()).unwrap();
     rig.store.set_full(true);
+    assert_eq!(rig.world.edit(landed).unwrap(), first);
     for x in 100..110 {
         assert_eq!(rig.edit([set([x, 0, 0], 1)]).unwrap_err().kind(), ErrorKind::Unavailable);
     }
@@ -53,6 +56,7 @@ fn failed_flush_is_unknown_then_writes_stop_until_recovery() {
         let edit = with_id("k", [set([0; 3], 1)]);
         assert_eq!(rig.world.edit(edit.clone()).unwrap_err().kind(), ErrorKind::OutcomeUnknown);
         assert_eq!(rig.edit([set([1; 3], 1)]).unwrap_err().kind(), ErrorKind::Unavailable);
+        assert_eq!(rig.world.edit(edit.clone()).unwrap_err().kind(), ErrorKind::OutcomeUnknown);
         assert_eq!(rig.block([0; 3]), 0);
 
         rig.worlds.maintain().unwrap();
@@ -160,4 +164,37 @@ fn copy_takes_its_source_as_of_its_own_commit() {
     });
     assert_eq!((rig.block([320, 0, 0]), rig.block([383, 0, 0])), (2, 2));
     assert!(rig.edit([set([5, 0, 0], 1), copy]).unwrap_err().to_string().contains("two edits"));
+}
+
+#[test]
+fn overlapping_bulk_edits_all_finish_and_none_undoes_another() {
+    let rig = Rig::new("flat");
+    std::thread::scope(|scope| {
+        for writer in 0..4 {
+            let rig = &rig;
+            scope.spawn(move || {
+                for round in 0..20 {
+                    let (y, z) = (1 + writer, round);
+                    rig.edit([fill([0, y, z], [400, y + 1, z + 1], 2), set([5, y + 10, z], 3)])
+                        .unwrap();
+                }
+            });
+        }
+    });
+    assert_eq!(rig.world.version(), 80);
+    for (y, z) in (1..5).flat_map(|y| (0..20).map(move |z| (y, z))) {
+        assert_eq!([[0, y, z], [399, y, z], [5, y + 10, z]].map(|at| rig.block(at)), [2, 2, 3]);
+    }
+}
+
+#[test]
+fn store_without_its_watermark_starts_a_new_epoch_once() {
+    let folder = tempfile::tempdir().unwrap();
+    let open = || voxhold_world::Worlds::open_folder(folder.path(), Options::default()).unwrap();
+    let first = open().create(voxhold_world::WorldSpec::new("main", "void")).unwrap().info().epoch;
+    let epoch = || open().get("main").unwrap().info().epoch;
+    assert_eq!(epoch(), first);
+    std::fs::remove_file(folder.path().join("store/watermark")).unwrap();
+    let second = epoch();
+    assert!(second != first && epoch() == second);
 }
