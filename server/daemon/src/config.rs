@@ -12,6 +12,9 @@ use crate::access::Role;
 use crate::game::Identity;
 pub use crate::invites::PublicAddress;
 
+/// Room for one unpacked chunk. Anything less is a number that lacks its unit.
+const LEAST_RESIDENCY: ByteSize = ByteSize::kib(64);
+
 /// Every setting.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -36,6 +39,7 @@ pub struct Game {
     #[serde(deserialize_with = "parsed_unless_empty")]
     pub public_address: Option<PublicAddress>,
     /// Clients at once. Further ones are told that the server is full.
+    #[serde(deserialize_with = "parsed")]
     pub max_clients: usize,
 }
 
@@ -158,6 +162,15 @@ impl Config {
                  or on a private network, http.allow_plain_remote = true",
                 self.http.listen
             )));
+        }
+        if self.game.max_clients == 0 {
+            return Err(Error::Config("game.max_clients must be at least 1".into()));
+        }
+        if self.store.residency < LEAST_RESIDENCY {
+            let message = format!(
+                "store.residency must be at least {LEAST_RESIDENCY}. Give a unit, as in \"512 MiB\""
+            );
+            return Err(Error::Config(message));
         }
         Identity::supplied(&self.tls)?;
         if let Some(world) = &self.access.anonymous_world {

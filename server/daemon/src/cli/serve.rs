@@ -16,10 +16,10 @@ use crate::{Config, DEFAULT_WORLD, Error, Server, config, endpoint};
 
 #[derive(Args)]
 pub(super) struct Serve {
-    /// The game port [default: 127.0.0.1:7433]
+    /// The game port, as IP:PORT [default: 127.0.0.1:7433]
     #[arg(long, value_name = "ADDR")]
     listen: Option<SocketAddr>,
-    /// The HTTP API [default: 127.0.0.1:7480]
+    /// The HTTP API, as IP:PORT [default: 127.0.0.1:7480]
     #[arg(long, value_name = "ADDR")]
     http: Option<SocketAddr>,
     /// The HOST or HOST:PORT that invites carry [default: the game port's]

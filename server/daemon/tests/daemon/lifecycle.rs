@@ -74,6 +74,8 @@ fn bad_settings_are_named_and_create_nothing() {
         ("[Games]\nlisten = 1", "ames"),
         ("[store]\nresidency = \"lots\"", "residency"),
         ("[world]\ngenerator = \"moon\"", "moon"),
+        ("[store]\nresidency = 512", "unit"),
+        ("[game]\nmax_clients = 1.6", "max_clients"),
         ("[log", "line 1"),
     ] {
         std::fs::write(&file, text).unwrap();
@@ -101,4 +103,16 @@ fn taken_folder_or_port_is_one_clear_message() {
     let taken = server.api.base.trim_start_matches("http://");
     let message = Folder::new().failure(&["serve", "--listen", "127.0.0.1:0", "--http", taken]);
     assert!(message.contains(taken) && message.lines().count() == 1, "{message}");
+}
+
+#[test]
+fn serve_waits_for_a_command_that_has_the_folder() {
+    let folder = Folder::new();
+    let store = voxhold_store::SledStore::open(&folder.path).unwrap();
+    let command = std::thread::spawn(move || {
+        std::thread::sleep(std::time::Duration::from_millis(300));
+        drop(store);
+    });
+    assert_eq!(folder.serve(&["--generator", "void"]).api.block([0; 3]), "air");
+    command.join().unwrap();
 }

@@ -91,8 +91,9 @@ fn one_bad_section_keeps_its_whole_column_out() {
 fn nothing_lands_outside_the_world() {
     let mut file = RegionFile::default();
     file.add(&stone_column(0, 0)).add(&stone_column(1, 0));
-    let world = import("r.0.0.mca", &file.0, Pos::new(WORLD_LIMIT - 20, 0, 0)).unwrap();
-    assert_eq!((world.report.columns, &world.report.damaged[0].cause), (1, &Fault::OutsideWorld));
+    let near_edge = |gap| import("r.0.0.mca", &file.0, Pos::new(WORLD_LIMIT - gap, 0, 0));
+    assert_eq!(near_edge(20).err(), Some(Fault::OutsideWorld));
+    assert_eq!(near_edge(31).unwrap().report.columns, 2);
     assert_eq!(import("r.0.0.mca", &file.0, Pos::splat(i64::MAX)).err(), Some(Fault::OutsideWorld));
 }
 

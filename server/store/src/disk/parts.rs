@@ -57,7 +57,7 @@ fn join(tree: &sled::Tree, key: &Key, first: &[u8]) -> Result<Vec<u8>, Error> {
     let (further, first) = header(first).unwrap_or_default();
     let mut bytes = first.to_vec();
     for index in 0..further {
-        let Some(part) = tree.get(further_key(key, index))? else { break };
+        let Some(part) = part(tree, key, further_key(key, index))? else { break };
         bytes.extend_from_slice(&part);
     }
     Ok(bytes)
