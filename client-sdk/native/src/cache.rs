@@ -169,9 +169,10 @@ impl DiskCache {
         files.sort_unstable();
         let (free, mut kept) = (self.options.max_bytes / 8, 0);
         for (_, bytes, path) in files.into_iter().rev() {
-            kept += bytes;
-            if kept > self.options.max_bytes - free {
+            if kept + bytes > self.options.max_bytes - free {
                 _ = fs::remove_file(path);
+            } else {
+                kept += bytes;
             }
         }
         free

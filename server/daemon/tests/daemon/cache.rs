@@ -2,14 +2,17 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde_json::json;
 use voxhold_client::{CacheOptions, Client, Error, Horizon, Invite, LodPos, Options, Pos};
+use voxhold_store::SledStore;
+use voxhold_world::{Progress, backup};
 
 use crate::game::{invite, serve_again, soon};
 use crate::harness::{Folder, PATIENCE, Server};
 
-const VIEW: Horizon = Horizon { centre: Pos::splat(0), detail: 64, radius: 256 };
+const VIEW: Horizon = Horizon { centre: Pos::splat(0), detail: 128, radius: 512 };
 const AT: [i64; 3] = [3, -9, 3];
 
 /// What a join showed, and the bytes that it took in both directions.
@@ -41,6 +44,7 @@ async fn share(server: &Server, cache: &Path) -> f64 {
     let (cached, plain) =
         (visit(server, Some(CacheOptions::new(cache))).await, visit(server, None).await);
     assert!(cached.chunks == plain.chunks, "the cache gave something stale");
+    println!("{} bytes with the cache, {} without", cached.bytes, plain.bytes);
     cached.bytes as f64 / plain.bytes as f64
 }
 
@@ -58,9 +62,11 @@ fn set(server: &Server, block: &str) {
 #[tokio::test(flavor = "multi_thread")]
 async fn moved_world_keeps_its_cache_and_a_new_or_restored_one_never_hits_it() {
     let (folder, cache) = (Folder::new(), tempfile::tempdir().unwrap());
-    let (cache, backup) = (&cache.path().join("cache"), cache.path().join("backup"));
-    let mut server = folder.serve(&["--seed", "1"]);
-    folder.json(&["backup", backup.to_str().unwrap()]);
+    let (cache, mut saved, progress) = (cache.path(), Vec::new(), &Progress::default());
+    let store = |folder: &Folder| SledStore::open(&folder.path).unwrap();
+    folder.serve(&["--seed", "1"]).terminate();
+    backup::write(&store(&folder), Duration::ZERO, &mut saved, progress).unwrap();
+    let mut server = folder.serve(&[]);
     set(&server, "glass");
     assert!(share(&server, cache).await > 0.8);
     let address = invite(&server);
@@ -73,7 +79,9 @@ async fn moved_world_keeps_its_cache_and_a_new_or_restored_one_never_hits_it() {
     assert!(share(&folder.serve(&[]), cache).await < 0.1);
 
     let restored = Folder::new();
-    restored.json(&["restore", backup.to_str().unwrap()]);
+    let (contents, all) =
+        (backup::verify(&saved[..], progress).unwrap(), backup::Choice::default());
+    contents.restore(&saved[..], &store(&restored), &all, &Default::default(), progress).unwrap();
     let server = restored.serve(&[]);
     set(&server, "brick");
     assert!(share(&server, cache).await > 0.8);
@@ -126,11 +134,12 @@ async fn cache_keeps_to_its_cap_and_to_its_own_files() {
     let (folder, cache) = (Folder::new(), tempfile::tempdir().unwrap());
     let (server, notes) = (folder.serve(&["--seed", "1"]), cache.path().join("notes.txt"));
     fs::write(&notes, "mine").unwrap();
-    let max_bytes = 100 << 10;
+    let max_bytes = 64 << 10;
     let visit =
         visit(&server, Some(CacheOptions { max_bytes, ..CacheOptions::new(cache.path()) })).await;
     let size: u64 = files(cache.path()).iter().map(|path| path.metadata().unwrap().len()).sum();
-    assert!(visit.bytes > 2 * max_bytes && (1000..=max_bytes).contains(&size) && notes.exists());
+    assert!(visit.bytes > 2 * max_bytes && notes.exists());
+    assert!((1000..=max_bytes).contains(&size), "{size}");
 
     let error = open(invite(&server), Some(CacheOptions::new(&notes))).await.unwrap_err();
     assert!(error.to_string().contains("notes.txt"), "{error}");
