@@ -40,6 +40,7 @@ impl Metrics {
             edit_seconds.clone(),
         );
         registry.register_collector(Box::new(WorldCollector(Arc::downgrade(worlds))));
+        registry.register_collector(Box::new(crate::process::Process::new()));
         Self { registry: registry.into(), http_requests, edit_seconds }
     }
 

@@ -12,6 +12,7 @@ use crate::access::Access;
 use crate::clients::Clients;
 use crate::endpoint::reachable;
 use crate::invites::Invites;
+use crate::map::Tiles;
 use crate::metrics::Metrics;
 use crate::queries::Queries;
 use crate::{Config, DEFAULT_WORLD, Endpoint, Error, game, http};
@@ -33,6 +34,7 @@ pub(crate) struct State {
     pub clients: Clients,
     pub metrics: Metrics,
     pub queries: Queries,
+    pub tiles: Tiles,
     /// Cancelled when the server begins to stop.
     pub stopping: CancellationToken,
 }
@@ -61,6 +63,7 @@ impl Server {
             clients: Clients::default(),
             metrics: Metrics::new(&worlds),
             queries: Queries::new(),
+            tiles: Tiles::new(),
             stopping: CancellationToken::new(),
             worlds,
         });

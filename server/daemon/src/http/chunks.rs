@@ -130,7 +130,7 @@ fn encode_capped(
 }
 
 /// Whether `If-None-Match` lists `tag`, by the weak comparison that RFC 9110 prescribes for it.
-fn is_among(tag: &str, headers: &HeaderMap) -> bool {
+pub(super) fn is_among(tag: &str, headers: &HeaderMap) -> bool {
     let lists = headers.get_all(header::IF_NONE_MATCH).iter().filter_map(|list| list.to_str().ok());
     let mut tags = lists.flat_map(|list| list.split(',')).map(str::trim);
     tags.any(|held| held == "*" || held.trim_start_matches("W/") == tag)

@@ -2,11 +2,13 @@
 
 mod chunks;
 mod clients;
+mod dashboard;
 pub(crate) mod edits;
 mod extract;
 mod guard;
 mod health;
 mod listener;
+mod map;
 pub(crate) mod materials;
 mod policy;
 pub(crate) mod problem;
@@ -65,6 +67,9 @@ fn router(state: Arc<State>) -> Router {
         .routes(routes!(edits::post))
         .routes(routes!(query::post))
         .merge(OpenApiRouter::new().routes(routes!(chunks::get)).layer(CompressionLayer::new()))
+        .routes(routes!(map::describe))
+        .routes(routes!(map::tile))
+        .routes(routes!(map::top))
         .routes(routes!(materials::list, materials::add));
     let open = OpenApiRouter::with_openapi(Api::openapi())
         .routes(routes!(health::live))
@@ -80,6 +85,7 @@ fn router(state: Arc<State>) -> Router {
         .route("/openapi.json", get(Json(api)))
         .route_layer(from_fn_with_state(state.clone(), guard::guard))
         .merge(open)
+        .merge(dashboard::router())
         .fallback(async || {
             Problem::new(StatusCode::NOT_FOUND, "not_found", "there is no such route")
         })

@@ -10,6 +10,7 @@ mod http;
 mod import;
 mod lifecycle;
 mod packed;
+mod map;
 mod pins;
 mod queries;
 mod regions;

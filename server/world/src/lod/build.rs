@@ -164,7 +164,11 @@ impl World {
         Ok(octants)
     }
 
-    fn voxels_if_changed(&self, pos: LodPos, since: u64) -> Result<Option<Dense>, Error> {
+    pub(super) fn voxels_if_changed(
+        &self,
+        pos: LodPos,
+        since: u64,
+    ) -> Result<Option<Dense>, Error> {
         let (chunk, changed_at) = if pos.level > 0 {
             let Built { chunk, same_since } = self.current_lod(pos, Threads::One)?;
             (chunk, same_since)
@@ -201,7 +205,7 @@ impl World {
         }
     }
 
-    fn generate_lod(&self, pos: LodPos) -> Result<Dense, Error> {
+    pub(super) fn generate_lod(&self, pos: LodPos) -> Result<Dense, Error> {
         if let Some(material) = self.generator.uniform_coarse(pos.level, ChunkBox::at(pos.chunk)) {
             return Ok(Dense::uniform(material.into()));
         }

@@ -6,7 +6,7 @@
 use foldhash::HashMap;
 use voxhold_store::{Batch, Key, Store, Table, WorldNumber, records};
 use voxhold_voxel::lod::{LodPos, MAX_LEVEL};
-use voxhold_voxel::{ChunkBox, ChunkPos};
+use voxhold_voxel::{ChunkBox, ChunkPos, VoxelBox};
 
 /// A page covers one chunk of this level, as a page of the outer octree does.
 const PAGE_LEVEL: u8 = 3;
@@ -18,6 +18,10 @@ pub(crate) struct Marks {
     pages: HashMap<ChunkPos, Box<Page>>,
     /// The levels above the pages, brought up to date only when they are read.
     upper: HashMap<LodPos, u64>,
+    /// For an x and z of the coarsest level, the y of each chunk in `upper`, the highest first.
+    roots: HashMap<[i64; 2], Vec<i64>>,
+    /// Holds every marked chunk of level 1 that `upper` knows of.
+    extent: Option<VoxelBox>,
     /// The pages that `upper` is behind.
     unfolded: Vec<ChunkPos>,
     /// The pages that have `changed` bits.
@@ -89,6 +93,32 @@ impl Marks {
         page.map_or(0, |page| page.versions[places].iter().copied().fold(0, u64::max))
     }
 
+    /// The marked chunks at `x`, `z` of `level`, the highest first, each as its y and newest commit.
+    /// At level 0, a chunk has the mark of its parent.
+    pub fn stack(&mut self, level: u8, [x, z]: [i64; 2]) -> Vec<(i64, u64)> {
+        self.fold();
+        let column = LodPos::new(level, ChunkPos::new(x, 0, z));
+        let root = column.ancestor(MAX_LEVEL).chunk;
+        let Some(roots) = self.roots.get(&[root.x, root.z]) else { return Vec::new() };
+        let mut pending: Vec<_> = roots.iter().rev().map(|&y| (MAX_LEVEL, y, 0)).collect();
+        let mut stack = Vec::new();
+        while let Some((at, y, parents)) = pending.pop() {
+            let pos = LodPos::new(at, ChunkPos { y, ..column.ancestor(at).chunk });
+            match if at == 0 { parents } else { self.newest(pos) } {
+                0 => {}
+                version if at == level => stack.push((y, version)),
+                version => pending.extend([2 * y, 2 * y + 1].map(|y| (at - 1, y, version))),
+            }
+        }
+        stack
+    }
+
+    /// A box that holds every edited voxel.
+    pub fn extent(&mut self) -> Option<VoxelBox> {
+        self.fold();
+        self.extent
+    }
+
     /// The chunks of level 1 that were marked since the last call.
     pub fn take_changed(&mut self) -> Vec<LodPos> {
         let mut changed = Vec::new();
@@ -137,10 +167,21 @@ impl Marks {
             let pos = LodPos::new(PAGE_LEVEL, at);
             let version = self.newest(pos);
             self.pages.entry(at).and_modify(|page| page.is_folded = true);
+            if !self.extent.is_some_and(|extent| extent.encloses(pos.voxels())) {
+                let places = pos.children().into_iter().flat_map(LodPos::children);
+                let marked = places.zip(self.pages[&at].versions).filter(|&(_, it)| it != 0);
+                let boxes = marked.map(|(place, _)| place.voxels());
+                self.extent = boxes.chain(self.extent).reduce(VoxelBox::hull);
+            }
             for level in PAGE_LEVEL + 1..=MAX_LEVEL {
                 let known = self.upper.entry(pos.ancestor(level)).or_default();
                 if *known >= version {
                     break;
+                }
+                if level == MAX_LEVEL && *known == 0 {
+                    let root = pos.ancestor(level).chunk;
+                    let ys = self.roots.entry([root.x, root.z]).or_default();
+                    ys.insert(ys.partition_point(|&y| y > root.y), root.y);
                 }
                 *known = version;
             }

@@ -4,6 +4,7 @@
 //! store, is only a cache. [`marks`] tells the newest commit under any chunk, so a copy is current
 //! exactly when it has that version, and no crash can leave one that wrongly seems to be.
 
+mod above;
 mod build;
 mod cache;
 mod marks;
@@ -20,6 +21,7 @@ use voxhold_voxel::{Channel, Chunk, ChunkBox, Form};
 use crate::commit::Followers;
 use crate::map::Usage;
 use crate::{Error, World};
+pub use above::Columns;
 use cache::Cache;
 pub(crate) use marks::Marks;
 pub(crate) use refresh::refresh_for_a_while;
