@@ -49,8 +49,6 @@ pub use commit::{Change, Commit, Following};
 pub use edit::{Edit, Op, Outcome, Shape};
 pub use error::{Error, ErrorKind};
 pub use info::{BLOCK_CHANNEL, ChannelSpec, WorldInfo, WorldSpec, check_name};
-pub use lod::{BuiltInLods, LodSource};
-pub use info::{BLOCK_CHANNEL, ChannelSpec, WorldInfo, WorldSpec};
 pub use lod::{BuiltInLods, Columns, LodSource};
 pub use parallel::parallel_map;
 pub use progress::Progress;

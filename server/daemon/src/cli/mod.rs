@@ -2,6 +2,7 @@
 
 mod attach;
 mod client;
+mod health;
 mod import;
 mod pinned;
 mod region;
@@ -41,6 +42,8 @@ enum Command {
     Token(token::TokenCommand),
     /// Protect boxes from edits by anyone but their owners
     Region(region::RegionCommand),
+    /// Succeed if a server runs on the data folder and accepts edits
+    Health,
     /// Print a script that completes these commands in a shell
     Completions {
         #[arg(ignore_case = true)]
@@ -92,6 +95,7 @@ fn run(Cli { command, global }: Cli) -> anyhow::Result<()> {
         Command::Serve(serve) => serve.run(context),
         Command::Token(token) => token.run(&context),
         Command::Region(region) => region.run(&context),
+        Command::Health => health::run(&context),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "voxhold", &mut script);

@@ -38,6 +38,18 @@ impl Remote {
         Ok(response.is_ok_and(|response| response.status().is_success()))
     }
 
+    /// Fails, with the reason, unless the server accepts edits.
+    pub fn check_ready(&self) -> anyhow::Result<()> {
+        let http = &self.endpoint.http;
+        let request = self.agent.get(format!("{http}/readyz"));
+        let response = request.config().timeout_global(Some(CONNECT_TIMEOUT)).build().call();
+        let response = response.with_context(|| format!("the server at {http} doesn't answer"))?;
+        if response.status().is_success() {
+            return Ok(());
+        }
+        Err(serde_json::from_reader::<_, Problem>(response.into_body().into_reader())?.into())
+    }
+
     /// Posts JSON and reads the answer. A refusal is an error that holds the server's [`Problem`].
     pub fn post<T: DeserializeOwned>(
         &self,

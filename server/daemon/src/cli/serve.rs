@@ -1,10 +1,12 @@
 //! `voxhold serve`.
 
+use std::io::IsTerminal;
 use std::net::{SocketAddr, TcpListener, UdpSocket};
 use std::sync::Arc;
 
 use clap::Args;
 use clap::builder::PossibleValuesParser;
+use sd_notify::NotifyState;
 use serde_json::json;
 use voxhold_store::SledStore;
 use voxhold_terrain::parse_seed;
@@ -66,11 +68,14 @@ async fn serve(context: &Context, worlds: Arc<Worlds>) -> anyhow::Result<()> {
     let (http, file) = (&server.endpoint().http, endpoint::path(&config.store.folder));
     tracing::info!(http, "ready");
     let text = format!("Voxhold is ready. The admin token and invite are in {}", file.display());
+    let text = format!("{text}\nDashboard: {}", dashboard_link(server.endpoint()));
     // The server is of use even if nobody reads its output.
     let _ = context
         .print(&json!({ "ready": true, "http": http, "endpoint": file.to_string_lossy() }), text);
 
+    tell_systemd(NotifyState::Ready);
     stop.await;
+    tell_systemd(NotifyState::Stopping);
     tracing::info!("stopping");
     Ok(server.stop().await?)
 }
@@ -82,6 +87,21 @@ fn try_ports(config: &Config) -> Result<(), Error> {
     let _http = TcpListener::bind(http).map_err(failed(http, "--http"))?;
     let game_bound = UdpSocket::bind(game).and_then(|_| TcpListener::bind(game));
     game_bound.map(drop).map_err(failed(game, "--listen"))
+}
+
+/// On a terminal, the link signs in. A browser never sends the fragment that holds the token.
+fn dashboard_link(endpoint::Endpoint { http, token, .. }: &endpoint::Endpoint) -> String {
+    match std::io::stdout().is_terminal() {
+        true => format!("{http}/#token={token}"),
+        false => format!("{http}/"),
+    }
+}
+
+/// Does nothing unless systemd started the server and is listening.
+fn tell_systemd(state: NotifyState<'_>) {
+    if let Err(error) = sd_notify::notify(&[state]) {
+        tracing::warn!(%error, "couldn't notify systemd");
+    }
 }
 
 fn ensure_default_world(worlds: &Worlds, wanted: &config::World) -> anyhow::Result<()> {

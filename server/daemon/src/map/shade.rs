@@ -36,7 +36,7 @@ pub(super) fn shade(surface: &Surface) -> Vec<[u8; 4]> {
         let relief: f32 = SLOPES.iter().map(slope).sum();
         // Lit slopes gain less than the others lose, so that snow and sand keep their shape.
         let light =
-            (0.97 + relief * if relief > 0.0 { 0.5 } else { 0.7 }) * (1.0 - SHADOW * shadow);
+            (0.95 + relief * if relief > 0.0 { 0.4 } else { 0.7 }) * (1.0 - SHADOW * shadow);
 
         let opacity = 1.0 - spot.clarity;
         let [red, green, blue] = spot.color.map(|part| (part / opacity * light) as u8);

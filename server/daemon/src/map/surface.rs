@@ -13,7 +13,7 @@ const OPAQUE: f32 = 0.02;
 /// The share of the light that leaves, plants and glass stop.
 const SEE_THROUGH: f32 = 0.8;
 /// The share that a liquid's surface stops.
-const LIQUID_SURFACE: f32 = 0.5;
+const LIQUID_SURFACE: f32 = 0.65;
 /// The share that each voxel of a liquid lets through.
 const LIQUID_CLARITY: f32 = 0.93;
 /// How bright a liquid's depths are beside its surface.
