@@ -99,5 +99,8 @@ async fn client_bytes(server: &Server, area: Area) -> usize {
         let resident = status.split_whitespace().skip_while(|&word| word != "VmRSS:").nth(1);
         kibibytes.push(resident.unwrap().parse::<usize>().unwrap());
     }
+    // Freeing their replicas takes this thread a while, which mustn't count towards the next join.
+    drop(clients);
+    tokio::time::sleep(Duration::from_secs(1)).await;
     kibibytes[1].saturating_sub(kibibytes[0]) * 1024 / CROWD[1]
 }
