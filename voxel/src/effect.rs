@@ -53,6 +53,16 @@ impl<'a> Effect<'a> {
         channel
     }
 
+    /// The cells that it writes.
+    #[inline]
+    pub fn area(self) -> CellBox {
+        match self {
+            Self::Set { cell, .. } => CellBox::new(cell, cell).unwrap_or(CellBox::ALL),
+            Self::Fill { area, .. } => area,
+            Self::Replace { .. } => CellBox::ALL,
+        }
+    }
+
     /// Appends this effect's bytes.
     #[inline]
     pub fn write(self, out: &mut Vec<u8>) {

@@ -38,7 +38,7 @@ fn assert_whole(worlds: &Worlds) {
     let retried = world.edit(Edit { author: 6, id: Some(b"once".into()), ops }).unwrap();
     assert_eq!((retried.version, retried.changed), (2, 1));
     let area = VoxelBox::new(Pos::new(-50, -30, 0), Pos::new(-30, -10, 20));
-    let selection = Selection { author: Some(5), area, ..Selection::default() };
+    let selection = Selection { authors: Some(vec![5]), area, ..Selection::default() };
     world.rollback(&Rollback { selection, ..Rollback::default() }).unwrap();
     assert_eq!([value(0, [-40, -14, 5]), value(0, [543; 3])], [1, marble.into()]);
 }

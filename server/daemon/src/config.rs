@@ -2,10 +2,12 @@
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use bytesize::ByteSize;
 use config::{Environment, File, FileFormat};
 use serde::{Deserialize, Deserializer};
+use voxhold_world::history::Retention;
 
 use crate::Error;
 use crate::access::Role;
@@ -26,6 +28,7 @@ pub struct Config {
     pub access: Access,
     pub store: Store,
     pub world: World,
+    pub history: History,
     pub log: Log,
 }
 
@@ -113,6 +116,17 @@ pub struct World {
     pub seed: Option<String>,
 }
 
+/// How much of who changed what each world keeps. The oldest goes first.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct History {
+    /// The most that it takes. 0 turns it off.
+    pub size: ByteSize,
+    /// How long a commit is kept.
+    #[serde(deserialize_with = "length_of_time")]
+    pub age: Duration,
+}
+
 /// What goes to standard error.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -151,6 +165,15 @@ impl Config {
     pub fn on_free_ports(mut self) -> Self {
         (self.game.listen, self.http.listen) = (loopback(0), loopback(0));
         self
+    }
+
+    /// How these settings run the worlds.
+    pub fn world_options(&self) -> voxhold_world::Options {
+        voxhold_world::Options {
+            residency_bytes: self.store.residency.as_u64().try_into().unwrap_or(usize::MAX),
+            history: Retention { bytes: self.history.size.as_u64(), age: self.history.age },
+            ..Default::default()
+        }
     }
 
     /// Refuses settings that can't work or aren't safe, before anything is opened.
@@ -240,6 +263,13 @@ impl Default for Store {
     }
 }
 
+impl Default for History {
+    fn default() -> Self {
+        let Retention { bytes, age } = Retention::default();
+        Self { size: ByteSize(bytes), age }
+    }
+}
+
 impl Default for Log {
     fn default() -> Self {
         Self { format: LogFormat::Text, level: tracing::level_filters::LevelFilter::INFO }
@@ -260,6 +290,10 @@ impl std::str::FromStr for LogFormat {
 
 fn loopback(port: u16) -> SocketAddr {
     (Ipv4Addr::LOCALHOST, port).into()
+}
+
+fn length_of_time<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
+    crate::time::parse_length(&String::deserialize(deserializer)?).map_err(serde::de::Error::custom)
 }
 
 fn parsed<'de, D, T>(deserializer: D) -> Result<T, D::Error>

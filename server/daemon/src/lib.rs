@@ -28,6 +28,8 @@ mod game;
 mod http;
 mod import;
 mod invites;
+mod jobs;
+mod lifetimes;
 mod logging;
 mod map;
 mod metrics;
@@ -35,6 +37,7 @@ mod process;
 mod queries;
 mod secret;
 mod server;
+mod time;
 
 pub use config::Config;
 pub use endpoint::Endpoint;

@@ -111,6 +111,7 @@ impl Collector for WorldCollector {
         };
         by_world("world_version", "The last durable commit", |stats| stats.version)?;
         by_world("resident_chunks", "Chunks in memory", |stats| stats.resident_chunks as u64)?;
+        by_world("history_bytes", "What history takes of its cap", |stats| stats.history_bytes)?;
         by_world("journal_bytes", "What a restart would replay", |stats| stats.journal_bytes as u64)
     }
 }

@@ -6,16 +6,21 @@ use std::sync::Arc;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 use voxhold_store::SledStore;
-use voxhold_world::{Background, Options, Worlds};
+use voxhold_world::{Background, Worlds};
 
 use crate::access::Access;
 use crate::clients::Clients;
 use crate::endpoint::reachable;
 use crate::invites::Invites;
+use crate::jobs::Jobs;
+use crate::lifetimes::Lifetimes;
 use crate::map::Tiles;
 use crate::metrics::Metrics;
 use crate::queries::Queries;
 use crate::{Config, DEFAULT_WORLD, Endpoint, Error, game, http};
+
+/// The folder in the data folder where uploads wait to be imported.
+pub(crate) const UPLOADS: &str = "uploads";
 
 /// A running server.
 pub struct Server {
@@ -35,17 +40,27 @@ pub(crate) struct State {
     pub metrics: Metrics,
     pub queries: Queries,
     pub tiles: Tiles,
+    pub jobs: Jobs,
+    pub lifetimes: Lifetimes,
+    /// The data folder.
+    pub folder: PathBuf,
     /// Cancelled when the server begins to stop.
     pub stopping: CancellationToken,
 }
 
 /// Locks the data folder that `config` names, creating it if need be, and opens its worlds.
 pub fn open_worlds(config: &Config) -> Result<Arc<Worlds>, Error> {
+    Ok(Worlds::open(Arc::new(open_store(config)?), config.world_options())?)
+}
+
+/// As [`open_worlds`], but reads no world.
+pub(crate) fn open_store(config: &Config) -> Result<SledStore, Error> {
     let store = SledStore::open(&config.store.folder).map_err(voxhold_world::Error::from)?;
     // The lock is ours, so any endpoint is a dead server's.
     Endpoint::remove(&config.store.folder)?;
-    let residency_bytes = config.store.residency.as_u64().try_into().unwrap_or(usize::MAX);
-    Ok(Worlds::open(Arc::new(store), Options { residency_bytes, ..Options::default() })?)
+    // So are any uploads, and they do no harm if they can't be removed.
+    let _ = std::fs::remove_dir_all(config.store.folder.join(UPLOADS));
+    Ok(store)
 }
 
 impl Server {
@@ -64,6 +79,9 @@ impl Server {
             metrics: Metrics::new(&worlds),
             queries: Queries::new(),
             tiles: Tiles::new(),
+            jobs: Jobs::new(),
+            lifetimes: Lifetimes::default(),
+            folder: folder.clone(),
             stopping: CancellationToken::new(),
             worlds,
         });
@@ -95,6 +113,7 @@ impl Server {
     pub async fn stop(self) -> Result<(), Error> {
         let withdrawn = Endpoint::remove(&self.folder);
         self.state.stopping.cancel();
+        self.state.jobs.stop().await;
         self.listeners.join_all().await;
         blocking(move || {
             drop(self.background);

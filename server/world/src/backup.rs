@@ -90,8 +90,10 @@ pub fn write(
     out: impl Write,
     progress: &Progress,
 ) -> Result<(), BackupError> {
+    let steps = MIGRATIONS.pending(store).map_err(Error::from)?;
+    let oldest_format = steps.first().map_or(FORMAT_VERSION, |step| step.to - 1);
     let entries = store.snapshot()?;
-    let mut writer = Writer::new(out, FORMAT_VERSION, now.as_millis() as u64)?;
+    let mut writer = Writer::new(out, oldest_format, now.as_millis() as u64)?;
     for entry in entries {
         let entry = entry?;
         writer.add(&entry)?;

@@ -5,6 +5,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use voxhold_migrations::MIGRATIONS;
 use voxhold_store::{
     Batch, Entry, FORMAT_VERSION, Key, SERVER, Store, Table, WorldNumber, records,
 };
@@ -57,6 +58,9 @@ pub enum Remedy {
 
 /// Reads all of `store` as of one moment, while edits go on. Progress is in bytes.
 pub fn check(store: &dyn Store, progress: &Progress) -> Result<Findings, Error> {
+    if !MIGRATIONS.pending(store)?.is_empty() {
+        return Err(Error::Invalid("the data is in an older format. Migrate it first".into()));
+    }
     let mut findings = Findings::default();
     let mut names = BTreeMap::<WorldNumber, String>::new();
     let deleted = buried(store)?;

@@ -111,7 +111,6 @@ impl Access {
     }
 
     /// The authors that [`Access::name_of`] gives this name, oldest first. Never none.
-    #[allow(dead_code, reason = "it is the inverse that history needs")]
     pub fn numbers_of(&self, name: &str) -> Result<Vec<u32>, TokenError> {
         let own = [ADMIN, ANONYMOUS].into_iter().find(|&(_, own)| own == name);
         let number = own.map(|(number, _)| number).or_else(|| name.strip_prefix('#')?.parse().ok());

@@ -4,25 +4,28 @@ use std::path::PathBuf;
 
 use base64::prelude::*;
 use clap::Args;
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::de::IgnoredAny;
 use serde_json::json;
+use ureq::http::Method;
 use voxhold_formats::{KEEP, Piece, Source};
 use voxhold_voxel::{Material, MaterialId, Pos, codec};
-use voxhold_world::{Background, WorldSpec};
+use voxhold_world::{Background, Progress, WorldSpec};
 
 use super::attach::{Attached, attach};
 use super::remote::Remote;
+use super::watch::{watch, watch_and_report};
 use super::{Context, note};
 use crate::DEFAULT_WORLD;
 use crate::http::edits::OutcomeJson;
+use crate::http::jobs::{JobJson, JobReport, JobState, NewJob};
 use crate::http::materials::{MaterialList, NewMaterials};
 use crate::http::problem::Problem;
 use crate::http::worlds::NewWorld;
-use crate::import::{Destination, Imported, import};
+use crate::import::{Authored, Destination, Imported, import};
 
 /// The terrain around what is imported into a new world.
 const GENERATOR: &str = "void";
+const LABEL: &str = "the import";
 
 #[derive(Args)]
 pub(super) struct Import {
@@ -46,49 +49,26 @@ impl Import {
     pub fn run(self, context: &Context) -> anyhow::Result<()> {
         let source = Source::open(&self.path, self.at)?;
         let attached = attach(&context.config)?;
-        let style = ProgressStyle::with_template("importing {wide_bar} {percent}%, {eta} left")?;
-        let bar = ProgressBar::new(source.batches() as u64).with_style(style);
-        let bar = bar.with_finish(ProgressFinish::AndClear);
         let imported = match attached {
             Attached::Local(worlds) => {
                 let create = |_| worlds.create(WorldSpec::new(&self.world, GENERATOR));
                 let world = worlds.get(&self.world).or_else(create)?;
                 let _background = Background::start(&worlds)?;
-                let imported = import(&source, &*world, || bar.inc(1))?;
+                let destination = Authored { world: &world, author: 0 };
+                let imported =
+                    watch(LABEL, |progress| Ok(import(&source, &destination, progress)?))?;
                 worlds.checkpoint()?;
                 imported
             }
             Attached::Remote(remote) => {
-                import(&source, &RemoteWorld::open(remote, &self.world)?, || bar.inc(1))?
+                RemoteWorld::open(remote, &self.world)?.import(&self.world, &source)?
             }
         };
-        drop(bar);
         self.report(context, imported)
     }
 
-    fn report(
-        &self,
-        context: &Context,
-        Imported { report, changed }: Imported,
-    ) -> anyhow::Result<()> {
-        let damaged = report.damaged.iter().map(|damage| {
-            let (file, cause) = (damage.file.to_string_lossy(), damage.cause.to_string());
-            json!({ "file": file, "column": damage.column, "cause": cause })
-        });
-        let summary = json!({
-            "world": self.world,
-            "changed": changed,
-            "columns": report.columns,
-            "models": report.models,
-            "left_out": {
-                "unfinished_columns": report.unfinished_columns,
-                "blockless_columns": report.blockless_columns,
-                "entities": report.entities,
-                "block_entities": report.block_entities,
-                "hidden_models": report.hidden_models,
-            },
-            "damaged": damaged.collect::<Vec<_>>(),
-        });
+    fn report(&self, context: &Context, imported: Imported) -> anyhow::Result<()> {
+        let (summary, Imported { report, changed }) = (imported.to_json(&self.world), imported);
         let printed = context.print(
             &summary,
             format_args!("{report} Changed {changed} voxels in the world {}.", self.world),
@@ -116,6 +96,34 @@ impl RemoteWorld {
             return Err(error);
         }
         Ok(Self { remote, path: format!("/v1/worlds/{name}") })
+    }
+
+    /// The files are read here. The server lists the work as a job, and may cancel it.
+    fn import(&self, name: &str, source: &Source) -> anyhow::Result<Imported> {
+        let new = NewJob { world: name.into(), total: source.batches() as u64 };
+        let path = format!("/v1/jobs/{}", self.remote.post::<JobJson>("/v1/jobs", &new)?.id);
+        let send =
+            |report: JobReport| self.remote.call::<JobJson>(Method::PATCH, &path, Some(&report));
+        let is_stopped = |progress: &Progress| {
+            let job = send(JobReport { done: progress.get().0, ..JobReport::default() });
+            job.is_ok_and(|job| job.state != JobState::Running)
+        };
+        let report = |progress: &Progress| {
+            if is_stopped(progress) {
+                progress.cancel();
+            }
+        };
+        watch_and_report(LABEL, report, |progress| {
+            let imported = import(source, self, progress);
+            let error = imported.as_ref().err().map(ToString::to_string);
+            // If the server doesn't hear this, the job ends there by its silence.
+            let _ = match error.is_some() && progress.is_cancelled() {
+                true if is_stopped(progress) => return imported,
+                true => self.remote.ask(Method::DELETE, &path),
+                false => send(JobReport { done: progress.get().0, ended: true, error }),
+            };
+            imported
+        })
     }
 }
 

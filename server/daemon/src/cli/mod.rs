@@ -1,14 +1,20 @@
 //! The `voxhold` command: results on standard output, and progress and logs on standard error.
 
 mod attach;
+mod backup;
 mod client;
+mod export;
 mod health;
+mod history;
 mod import;
+mod output;
 mod pinned;
 mod region;
 mod remote;
 mod serve;
 mod token;
+mod upkeep;
+mod watch;
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -33,8 +39,24 @@ struct Cli {
 enum Command {
     /// Run the server, creating the data folder and a world if there are none
     Serve(serve::Serve),
-    /// Import a Minecraft region file, region folder or world folder
+    /// Import a schematic, a MagicaVoxel scene, or a Minecraft world, region folder or region file
     Import(import::Import),
+    /// Write a box of a world as a .schem, .vox or .glb file
+    Export(export::Export),
+    /// List who changed what and when, newest first
+    History(history::History),
+    /// Take changes back, leaving later work alone
+    Rollback(history::Rollback),
+    /// Write every world, as of one moment, to one file
+    Backup(backup::Backup),
+    /// Verify a backup, and bring its worlds back. The server must be stopped
+    Restore(backup::Restore),
+    /// Verify every stored record
+    Check(upkeep::Check),
+    /// Give unused disk space back. The server must be stopped
+    Compact,
+    /// Bring data of an older format up to date. The server must be stopped
+    Migrate(upkeep::Migrate),
     /// Read, edit or watch a world as a game client does
     Client(client::ClientCommand),
     /// Make, list and revoke the tokens that players and scripts use
@@ -104,6 +126,14 @@ fn run(Cli { command, global }: Cli) -> anyhow::Result<()> {
         }
         Command::Client(client) => client.run(&context),
         Command::Import(import) => import.run(&context),
+        Command::Export(export) => export.run(&context),
+        Command::History(history) => history.run(&context),
+        Command::Rollback(rollback) => rollback.run(&context),
+        Command::Backup(backup) => backup.run(&context),
+        Command::Restore(restore) => restore.run(&context),
+        Command::Check(check) => check.run(&context),
+        Command::Compact => upkeep::compact(&context),
+        Command::Migrate(migrate) => migrate.run(&context),
     }
 }
 

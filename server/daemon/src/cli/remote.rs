@@ -1,5 +1,6 @@
 //! The command line's client for a running server's HTTP API.
 
+use std::io::{BufReader, Read};
 use std::time::Duration;
 
 use anyhow::Context;
@@ -66,20 +67,42 @@ impl Remote {
         path: &str,
         body: Option<&impl Serialize>,
     ) -> anyhow::Result<T> {
+        Ok(serde_json::from_reader(self.send(
+            method,
+            path,
+            body.map(serde_json::to_vec).transpose()?,
+        )?)?)
+    }
+
+    /// A request without a body, and its JSON answer.
+    pub fn ask<T: DeserializeOwned>(&self, method: Method, path: &str) -> anyhow::Result<T> {
+        self.call(method, path, None::<&()>)
+    }
+
+    /// The same for an answer of any kind and size.
+    pub fn send(
+        &self,
+        method: Method,
+        path: &str,
+        body: Option<Vec<u8>>,
+    ) -> anyhow::Result<impl Read + use<>> {
         let Endpoint { http, token, .. } = &self.endpoint;
         let request = Request::builder().method(method).uri(format!("{http}{path}"));
         let request = request.header(header::CONTENT_TYPE, "application/json");
         let request = request.header(header::AUTHORIZATION, format!("Bearer {token}"));
         let response = match body {
-            Some(body) => self.agent.run(request.body(serde_json::to_vec(body)?)?),
+            Some(body) => self.agent.run(request.body(body)?),
             None => self.agent.run(request.body(())?),
         };
         let response = response.with_context(|| format!("lost the server at {http}"))?;
         let is_success = response.status().is_success();
-        let body = std::io::BufReader::new(response.into_body().into_reader());
-        if is_success {
-            return Ok(serde_json::from_reader(body)?);
-        }
-        Err(serde_json::from_reader::<_, Problem>(body)?.into())
+        let body = BufReader::new(response.into_body().into_reader());
+        if is_success { Ok(body) } else { Err(serde_json::from_reader::<_, Problem>(body)?.into()) }
     }
+}
+
+/// The path of a world's routes. No world has a name that would need escaping there.
+pub(super) fn world_path(name: &str) -> anyhow::Result<String> {
+    voxhold_world::check_name("world", name)?;
+    Ok(format!("/v1/worlds/{name}"))
 }

@@ -57,10 +57,10 @@ enum Input {
 }
 
 impl Host {
-    /// Starts a task that runs until the server is stopping.
+    /// Starts a task that runs until the world is deleted or the server is stopping.
     pub fn start(world: Arc<World>, state: Arc<State>, loaders: Arc<Semaphore>) -> Arc<Self> {
         let (inputs, receiver) = mpsc::unbounded_channel();
-        let commits = inputs.clone();
+        let (commits, ended) = (inputs.clone(), state.until_deleted(&world));
         let following = world.follow(move |commit| _ = commits.send(Input::Commit(commit.clone())));
         let lods = inputs.clone();
         let following =
@@ -78,7 +78,7 @@ impl Host {
         });
         let driven = host.clone();
         tokio::spawn(async move {
-            state.stopping.run_until_cancelled(driven.drive(receiver, &state)).await;
+            ended.run_until_cancelled(driven.drive(receiver, &state)).await;
             drop(following);
         });
         host

@@ -8,7 +8,7 @@ mod session;
 mod tcp;
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 use prometheus_client::metrics::counter::Counter;
@@ -24,8 +24,8 @@ pub(crate) use listener::Listener;
 /// What every game session shares, whatever its transport.
 struct Game {
     state: Arc<State>,
-    /// By world name, from the first time that a client joins it.
-    hosts: Mutex<HashMap<String, Arc<Host>>>,
+    /// By world epoch, from the first time that a client joins it until it is deleted.
+    hosts: Mutex<HashMap<u64, Weak<Host>>>,
     /// One permit for each client that the server has room for.
     seats: Semaphore,
     /// One permit for each core, shared by the chunk loads of all worlds.
@@ -60,7 +60,11 @@ impl Game {
 
     fn host(&self, world: Arc<World>) -> Arc<Host> {
         let mut hosts = self.hosts.lock();
-        let host = hosts.entry(world.info().name.clone());
-        host.or_insert_with(|| Host::start(world, self.state.clone(), self.loaders.clone())).clone()
+        let known = hosts.entry(world.info().epoch).or_default();
+        known.upgrade().unwrap_or_else(|| {
+            let host = Host::start(world, self.state.clone(), self.loaders.clone());
+            *known = Arc::downgrade(&host);
+            host
+        })
     }
 }

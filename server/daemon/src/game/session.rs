@@ -1,5 +1,6 @@
 //! One client's session over any transport: its hello, then bytes to and from its world's hub.
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use bytes::Bytes;
@@ -9,6 +10,7 @@ use voxhold_proto::frame::{self, Deframer};
 use voxhold_proto::message::{ClientMessage, client_message::Kind};
 use voxhold_proto::{ErrorCode, PROTOCOL, Refusal, limits};
 use voxhold_replication::refusal;
+use voxhold_world::World;
 
 use super::host::Member;
 use super::{Game, gate};
@@ -41,6 +43,7 @@ pub(super) enum End {
 pub(super) struct Session<'a, I> {
     messages: Messages<I>,
     member: Member,
+    world: Arc<World>,
     seat: Seat<'a>,
     listed: Listed<'a>,
 }
@@ -72,15 +75,15 @@ impl<'a, I: Inbound> Session<'a, I> {
         let caller = gate::admit(&game.state.access, &hello.token, &hello.world)?;
         let world = game.state.worlds.get(&hello.world).map_err(|error| refusal(&error))?;
         let seat = Seat::take(game)?;
-        let member = game.host(world).join(&hello, caller.author)?;
+        let member = game.host(world.clone()).join(&hello, caller.author)?;
         messages.frames.set_limit(limits::EDIT_FRAME_BYTES);
         let listed = game.state.clients.add(caller, hello.world.clone(), peer);
-        Ok(Self { messages, member, seat, listed })
+        Ok(Self { messages, member, world, seat, listed })
     }
 
     /// Carries bytes until the session ends.
     pub async fn run(self, live: impl Outbound, terrain: impl Outbound) -> Result<(), End> {
-        let Self { mut messages, member, seat, listed } = self;
+        let Self { mut messages, member, world, seat, listed } = self;
         let client = &*listed.client;
         let read = async {
             loop {
@@ -101,6 +104,7 @@ impl<'a, I: Inbound> Session<'a, I> {
             end = carry(live, &wakers.live, &game.live_bytes, client, || member.poll_live()) => end,
             end = carry(terrain, &wakers.terrain, &game.terrain_bytes, client, || member.poll_terrain()) => end,
             end = read => end,
+            refusal = game.state.deletion(&world) => Err(refusal.into()),
         }
     }
 }

@@ -54,6 +54,11 @@ impl PointPath {
 }
 
 impl Body {
+    /// For a route whose body may be left out.
+    pub fn parse_or_default<T: DeserializeOwned + Default>(&self) -> Result<T, Problem> {
+        if self.0.trim_ascii().is_empty() { Ok(T::default()) } else { self.parse() }
+    }
+
     pub fn parse<'a, T: Deserialize<'a>>(&'a self) -> Result<T, Problem> {
         let json = self.0.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&self.0);
         serde_json::from_slice(json).map_err(|plain| {

@@ -2,11 +2,15 @@
 
 mod chunks;
 mod clients;
+mod commits;
 mod dashboard;
 pub(crate) mod edits;
 mod extract;
+pub(crate) mod files;
 mod guard;
 mod health;
+pub(crate) mod history;
+pub(crate) mod jobs;
 mod listener;
 mod map;
 pub(crate) mod materials;
@@ -14,6 +18,8 @@ mod policy;
 pub(crate) mod problem;
 pub(crate) mod query;
 pub(crate) mod regions;
+mod residency;
+pub(crate) mod safety;
 pub(crate) mod tokens;
 pub(crate) mod values;
 mod voxels;
@@ -66,6 +72,9 @@ fn router(state: Arc<State>) -> Router {
         .routes(routes!(voxels::get))
         .routes(routes!(edits::post))
         .routes(routes!(query::post))
+        .routes(routes!(history::list))
+        .routes(routes!(commits::follow))
+        .merge(operator_routes())
         .merge(OpenApiRouter::new().routes(routes!(chunks::get)).layer(CompressionLayer::new()))
         .routes(routes!(map::describe))
         .routes(routes!(map::tile))
@@ -99,6 +108,25 @@ fn router(state: Arc<State>) -> Router {
         .layer(DefaultBodyLimit::max(BODY_BYTES))
         .layer(from_fn_with_state(state.clone(), count))
         .with_state(state)
+}
+
+/// The routes that are for admins alone.
+fn operator_routes() -> OpenApiRouter<Arc<State>> {
+    OpenApiRouter::new()
+        .routes(routes!(worlds::delete))
+        .routes(routes!(history::rollback))
+        .routes(routes!(files::export))
+        .routes(routes!(files::upload))
+        .routes(routes!(jobs::list, jobs::announce))
+        .routes(routes!(jobs::inspect, jobs::report, jobs::cancel))
+        .routes(routes!(jobs::file))
+        .routes(routes!(residency::inspect, residency::set_budget))
+        .routes(routes!(residency::trim))
+        .routes(routes!(residency::checkpoint))
+        .routes(routes!(residency::unload))
+        .routes(routes!(residency::pregenerate))
+        .routes(routes!(safety::back_up))
+        .routes(routes!(safety::check))
 }
 
 async fn count(state: App, route: Option<MatchedPath>, request: Request, next: Next) -> Response {

@@ -12,7 +12,7 @@ use voxhold_world::{Error, ErrorKind};
 const DETAIL_BYTES: usize = 2048;
 
 /// Why a request failed.
-#[derive(Debug, Serialize, Deserialize, ToSchema, thiserror::Error)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema, thiserror::Error)]
 #[error("{detail}")]
 pub(crate) struct Problem {
     /// The status code's name.
@@ -104,6 +104,12 @@ impl From<Error> for Problem {
             Error::Protected { .. } => Self { code: "protected".into(), ..problem },
             _ => problem,
         }
+    }
+}
+
+impl From<std::io::Error> for Problem {
+    fn from(error: std::io::Error) -> Self {
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, "unavailable", error.to_string())
     }
 }
 

@@ -6,7 +6,7 @@ use std::fmt;
 use serde::de::{self, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 use utoipa::ToSchema;
-use voxhold_voxel::{Filter, MaterialId, Value};
+use voxhold_voxel::{Filter, MaterialId, Value, VoxelBox};
 use voxhold_world::{Error, World};
 
 use super::problem::Problem;
@@ -20,6 +20,15 @@ const LARGEST_EXACT: Value = (1 << 53) - 1;
 pub(crate) enum JsonValue<'a> {
     Number(u64),
     Text(Cow<'a, str>),
+}
+
+/// A box, with its maximum excluded.
+#[derive(Clone, Copy, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[schema(as = Bounds)]
+pub(crate) struct BoxJson {
+    pub min: [i64; 3],
+    pub max: [i64; 3],
 }
 
 /// Which values an operation or a query takes in.
@@ -98,6 +107,23 @@ impl JsonValue<'_> {
 /// The index of the channel that a request names, or of `block` if it names none.
 pub(super) fn channel_index(world: &World, name: Option<&str>) -> Result<u8, Error> {
     name.map_or(Ok(0), |name| world.info().channel_index(name))
+}
+
+/// The name of a channel, unless it is `block`, which answers leave unsaid.
+pub(super) fn channel_name(world: &World, index: u8) -> Option<String> {
+    world.info().channel(index).ok().filter(|_| index != 0).map(|spec| spec.name.clone())
+}
+
+impl From<BoxJson> for VoxelBox {
+    fn from(BoxJson { min, max }: BoxJson) -> Self {
+        Self::new(min.into(), max.into())
+    }
+}
+
+impl From<VoxelBox> for BoxJson {
+    fn from(area: VoxelBox) -> Self {
+        Self { min: area.min.into(), max: area.max.into() }
+    }
 }
 
 impl fmt::Display for JsonValue<'_> {

@@ -1,4 +1,4 @@
-//! Lists, creates and describes worlds.
+//! Lists, creates, describes and deletes worlds.
 
 use axum::http::StatusCode;
 use axum::{Extension, Json};
@@ -11,6 +11,7 @@ use voxhold_world::{ChannelSpec, World, WorldSpec};
 use super::App;
 use super::extract::{Body, InWorld, WorldPath};
 use super::problem::{Problem, Problems};
+use super::values::BoxJson;
 use crate::access::Caller;
 use crate::server::blocking;
 
@@ -29,6 +30,8 @@ pub(crate) struct NewWorld {
     /// The channels beside `block`.
     #[serde(default)]
     pub channels: Vec<ChannelJson>,
+    /// The voxels that edits may write. All by default.
+    pub bounds: Option<BoxJson>,
 }
 
 /// A whole number or any text.
@@ -71,6 +74,8 @@ pub(super) struct WorldJson {
     /// A place on the generated surface.
     spawn: [i64; 3],
     channels: Vec<ChannelJson>,
+    /// The voxels that edits may write, if not all.
+    bounds: Option<BoxJson>,
     /// How many materials it has.
     materials: u32,
     /// Chunks in memory.
@@ -114,6 +119,21 @@ pub(super) async fn create(
     .await
 }
 
+/// Deletes a world for good, with its history. Its clients are disconnected and its jobs cancelled.
+#[utoipa::path(delete, path = "/v1/worlds/{world}", tag = "worlds", operation_id = "delete_world",
+    params(WorldPath), responses((status = NO_CONTENT, description = "It is gone."), Problems))]
+pub(super) async fn delete(state: App, InWorld(world): InWorld) -> Result<StatusCode, Problem> {
+    blocking(move || {
+        let name = &world.info().name;
+        state.worlds.delete(name)?;
+        let jobs = state.jobs.list().into_iter().filter(|job| job.world.as_ref() == Some(name));
+        jobs.filter(|job| job.ending.get().is_none()).for_each(|job| job.progress.cancel());
+        tracing::info!(world = name, "deleted a world");
+        Ok(StatusCode::NO_CONTENT)
+    })
+    .await
+}
+
 impl NewWorld {
     fn into_spec(self) -> Result<WorldSpec, Problem> {
         let channel = |ChannelJson { name, bytes }| {
@@ -131,7 +151,7 @@ impl NewWorld {
                 Seed::Text(text) => parse_seed(&text),
             }),
             channels: self.channels.into_iter().map(channel).collect::<Result<_, Problem>>()?,
-            bounds: None,
+            bounds: self.bounds.map(Into::into),
         })
     }
 }
@@ -150,6 +170,7 @@ fn describe(world: &World) -> WorldJson {
         seed: info.seed.to_string(),
         spawn: world.spawn().into(),
         channels: info.channels.iter().map(channel).collect(),
+        bounds: info.bounds.map(Into::into),
         materials: world.material_count(),
         resident_chunks: stats.resident_chunks,
     }

@@ -1,11 +1,15 @@
 //! The real binary, over real sockets on loopback.
 
 mod access;
+mod admin;
+mod backup;
 mod cache;
 mod client;
 mod durability;
+mod files;
 mod game;
 mod harness;
+mod history;
 mod http;
 mod import;
 mod lifecycle;

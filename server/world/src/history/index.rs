@@ -160,7 +160,9 @@ impl Index {
             let [first, last] = segment.versions;
             let may_match = overlap(segment.versions, &selection.versions)
                 && overlap(segment.times_ms, &selection.times_ms)
-                && selection.author.is_none_or(|author| segment.authors >> (author % 64) & 1 == 1);
+                && selection.authors.as_ref().is_none_or(|authors| {
+                    authors.iter().any(|author| segment.authors >> (author % 64) & 1 == 1)
+                });
             ([first.max(self.horizon.version + 1), last], may_match)
         });
         found.filter(|([first, last], _)| first <= last).collect()

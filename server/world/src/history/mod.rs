@@ -12,7 +12,7 @@
 //! let world = Worlds::open(store, Options::default())?.create(WorldSpec::new("main", "void"))?;
 //! world.edit(Edit { author: 7, ..Edit::new(vec![Op::set(Pos::new(1, 2, 3), 1)]) })?;
 //!
-//! let selection = Selection { author: Some(7), ..Selection::default() };
+//! let selection = Selection { authors: Some(vec![7]), ..Selection::default() };
 //! assert_eq!(world.history(&selection, 10, 1)?.commits[0].voxels[0].at, Pos::new(1, 2, 3));
 //! assert_eq!(world.rollback(&Rollback { selection, ..Rollback::default() })?.changed, 1);
 //! # Ok::<(), voxhold_world::Error>(())
@@ -49,8 +49,8 @@ pub struct Retention {
 /// The changes that meet all of these conditions. By default, every change.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Selection {
-    /// Who made them.
-    pub author: Option<u32>,
+    /// Who made them: any of these.
+    pub authors: Option<Vec<u32>>,
     /// Where they are.
     pub area: VoxelBox,
     /// When they were made, in milliseconds since 1970.
@@ -67,7 +67,12 @@ impl Default for Retention {
 
 impl Default for Selection {
     fn default() -> Self {
-        Self { author: None, area: VoxelBox::WORLD, times_ms: 0..=u64::MAX, versions: 0..=u64::MAX }
+        Self {
+            authors: None,
+            area: VoxelBox::WORLD,
+            times_ms: 0..=u64::MAX,
+            versions: 0..=u64::MAX,
+        }
     }
 }
 
@@ -76,7 +81,7 @@ impl Selection {
     fn takes(&self, version: u64, stamp: Stamp) -> bool {
         self.versions.contains(&version)
             && self.times_ms.contains(&stamp.time_ms)
-            && self.author.is_none_or(|author| author == stamp.author)
+            && self.authors.as_ref().is_none_or(|authors| authors.contains(&stamp.author))
     }
 
     /// Whether a forgotten commit might have met them.

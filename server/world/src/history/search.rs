@@ -5,9 +5,9 @@ use voxhold_voxel::{CellBox, ChunkPos, Delta, Pos, Value, VoxelBox};
 
 use super::log::{self, Commit};
 use super::trace::{Step, overlap};
-use super::{Horizon, Selection, Stamp};
+use super::{Horizon, Retention, Selection, Stamp};
 use crate::error::Limit;
-use crate::{Error, World, limits};
+use crate::{Error, World, Worlds, limits};
 
 /// Records that a follower gets at a time.
 const FOLLOWED_RECORDS: usize = 64;
@@ -64,6 +64,13 @@ pub struct Recorded {
     pub changed: u64,
     /// Its effects on each chunk.
     pub chunks: Vec<(ChunkPos, Delta)>,
+}
+
+impl Worlds {
+    /// How much history each world keeps.
+    pub fn retention(&self) -> Retention {
+        self.shared.options.history
+    }
 }
 
 impl World {

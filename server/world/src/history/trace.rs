@@ -113,7 +113,7 @@ impl Change<'_> {
     /// The box that each effect covers.
     pub fn areas(&self) -> impl Iterator<Item = CellBox> {
         let mut delta = self.delta;
-        std::iter::from_fn(move || Effect::read(&mut delta)).map(area_of)
+        std::iter::from_fn(move || Effect::read(&mut delta)).map(Effect::area)
     }
 
     /// Calls `visit` with each write that changed a voxel `within` a box, oldest first.
@@ -143,7 +143,7 @@ impl Change<'_> {
         let mut whole = BTreeMap::<u8, Dense>::new();
         while !delta.is_empty() {
             let effect = Effect::read(delta)?;
-            let (channel, area) = (effect.channel(), area_of(effect));
+            let (channel, area) = (effect.channel(), effect.area());
             let mut step = |cell, before, after| {
                 if before != after && within.contains(cell) {
                     visit(Step { channel, cell, before, after });
@@ -187,14 +187,6 @@ impl Change<'_> {
 pub(super) fn overlap(a: CellBox, b: CellBox) -> Option<CellBox> {
     let anywhere = Default::default();
     a.in_chunk(anywhere).intersection(b.in_chunk(anywhere))?.cells_in(anywhere)
-}
-
-fn area_of(effect: Effect<'_>) -> CellBox {
-    match effect {
-        Effect::Set { cell, .. } => CellBox::new(cell, cell).expect("a cell is a box"),
-        Effect::Fill { area, .. } => area,
-        Effect::Replace { .. } => CellBox::ALL,
-    }
 }
 
 fn cells(area: CellBox) -> impl Iterator<Item = Cell> {

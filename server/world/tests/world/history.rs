@@ -16,7 +16,7 @@ fn edit_as(rig: &Rig, author: u32, ops: impl Into<Vec<Op>>) -> u64 {
 }
 
 fn by(author: u32) -> Selection {
-    Selection { author: Some(author), ..Selection::default() }
+    Selection { authors: Some(vec![author]), ..Selection::default() }
 }
 
 fn roll_back(rig: &Rig, selection: Selection) -> RolledBack {
@@ -186,14 +186,14 @@ fn cap_holds_under_a_million_toggles_and_a_rollback_past_it_says_so() {
     const CAP: u64 = 10_000_000;
     let rig = capped(CAP);
     let mut most = 0;
+    // On the wide channel, so that few commits are enough to fill the cap.
+    let toggle =
+        |n: u128| Op::Set { channel: 1, at: Pos::splat(0), value: (1 << 48) + n % 2, expect: None };
+    let toggles: Vec<Op> = (0..1000).map(toggle).collect();
     for round in 0..1000 {
-        for toggle in 0..1000 {
-            let edit = Edit { author: GRIEFER, ..Edit::new(vec![set([0; 3], 1 + toggle % 2)]) };
-            rig.world.submit(edit, drop);
-        }
-        rig.world.flush();
+        edit_as(&rig, GRIEFER, &toggles[..]);
         most = most.max(rig.world.stats().history_bytes);
-        if round % 10 == 0 {
+        if round % 20 == 0 {
             assert!(stored_bytes(&rig) <= rig.world.stats().history_bytes);
             rig.worlds.maintain().unwrap();
         }
@@ -203,7 +203,7 @@ fn cap_holds_under_a_million_toggles_and_a_rollback_past_it_says_so() {
     let mut rollback = Rollback { selection: by(GRIEFER), ..Rollback::default() };
     assert!(matches!(rig.world.rollback(&rollback), Err(Error::Forgotten(_))));
     assert!(matches!(rig.world.commits_after(5), Err(Error::Forgotten(_))));
-    assert_eq!(rig.world.version(), 1_000_000);
+    assert_eq!(rig.world.version(), 1000);
     rollback.partial = true;
     assert!(!rig.world.rollback(&rollback).unwrap().is_complete);
 }
