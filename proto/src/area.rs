@@ -52,6 +52,8 @@ impl Area {
             regions = (0..=top).fold(regions, |sum, _| sum.saturating_add(each));
         }
         if regions > limits::VIEW_REGIONS as u128 {
+            // Printing 128 bits would take 2 KB of a device's flash.
+            let regions = u64::try_from(regions).unwrap_or(u64::MAX);
             let message = format!(
                 "the view spans {regions} regions of 128×128×128 voxels; one view may span {}. \
                  Ask for less at a time",

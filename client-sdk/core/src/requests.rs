@@ -12,6 +12,13 @@ use voxhold_voxel::ChunkPos;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct RequestId(pub(crate) u64);
 
+impl RequestId {
+    /// Its number. A session counts from 1.
+    pub fn number(self) -> u64 {
+        self.0
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Requests {
     /// In order of id.

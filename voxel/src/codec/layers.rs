@@ -1,5 +1,7 @@
 //! Reads a packet one horizontal layer at a time, with no allocation, for small devices.
 
+use alloc::boxed::Box;
+
 use super::compact::{self, Row};
 use super::{DecodeError, Encoding, Header, Palette};
 use crate::grid::bits::{bits_for, unpack};
@@ -62,6 +64,12 @@ impl Layers {
     /// All zeros, so a `static` one costs no flash.
     pub const fn new() -> Self {
         Self(compact::Model::new())
+    }
+
+    /// One on the heap, made without passing through the stack.
+    #[inline(never)]
+    pub fn boxed() -> Box<Self> {
+        Box::write(Box::new_uninit(), const { Self::new() })
     }
 
     /// Checks the packet's header and gets ready to read its bottom layer.

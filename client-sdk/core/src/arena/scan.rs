@@ -142,7 +142,7 @@ impl Session<Arena> {
 
 impl Decoder {
     pub fn new(bytes: &'static mut [u8]) -> Self {
-        Self { layers: Box::default(), scratch: bytemuck::pod_align_to_mut(bytes).1 }
+        Self { layers: Layers::boxed(), scratch: bytemuck::pod_align_to_mut(bytes).1 }
     }
 
     /// Whether a packet is whole, and holds no more than 256 ids.

@@ -7,6 +7,7 @@ mod cache;
 mod client;
 mod durability;
 mod files;
+mod emulated;
 mod game;
 mod harness;
 mod history;
