@@ -23,8 +23,9 @@ export class Invites {
 
   async #open() {
     const shown = find("world", HTMLSelectElement);
-    const worlds = [...shown.options].map(({ value }) => new Option(value, value, value === shown.value));
+    const worlds = [...shown.options].map(({ value }) => new Option(value, value));
     this.#world.replaceChildren(...worlds, new Option("All worlds", ""));
+    this.#world.value = shown.value;
     await this.#list();
     this.#dialog.showModal();
   }

@@ -75,7 +75,7 @@ async function refreshWorld() {
   const wanted = [new URLSearchParams(location.search).get("world"), "main"];
   const [world] = [...wanted.flatMap((name) => worlds.filter((it) => it.name === name)), ...worlds];
   if (!world) throw new Error("There is no world.");
-  say("world-facts", `${world.generator} terrain · ${count(world.version, "commit")}`);
+  say("world-facts", `generator: ${world.generator} · ${count(world.version, "commit")}`);
 
   const before = shown;
   shown = world;

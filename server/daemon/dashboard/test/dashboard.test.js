@@ -113,7 +113,8 @@ test("a copied invite lets a client in, who is listed, found and kicked", async 
   await button("Invites").click();
   await page.getByLabel("Name", { exact: true }).fill(MARKUP);
   await button("Create").click();
-  await shows("#toasts .failed", "<img src=x");
+  await shows("#toasts .failed", "letters, digits");
+  assert.match(rig.faults.pop(), /status of 400/);
   await page.getByLabel("Name", { exact: true }).fill("guest");
   await button("Create").click();
   await button("Copy").click();
@@ -123,7 +124,8 @@ test("a copied invite lets a client in, who is listed, found and kicked", async 
 
   const gone = exited(await rig.join(invite, [5000, 0, -7000], [5002, 2, -6998]));
   await shows("#client-list li", "guest");
-  await page.waitForTimeout(1500);
+  // The list may be from before the client had a view, so wait out one whole round.
+  for (let round = 0; round < 2; round++) await page.waitForRequest("**/v1/clients");
   await page.locator("#client-list .entry").click();
   const { width, height, y } = await page.locator("#map").boundingBox();
   const [x, z] = await under(width / 2, y + height / 2);
@@ -145,6 +147,10 @@ test("a void world opens on what was built in it, and is inspected by coordinate
   await fill("island", [64000, -5000, -64128], [64128, -4990, -64000], "blue");
   await page.getByLabel("World", { exact: true }).first().selectOption("island");
   await hueIs("blue");
+  await button("Invites").click();
+  await page.locator("#invites").waitFor();
+  assert.equal(await page.locator("#invite-world").inputValue(), "island");
+  await button("Close").click();
   await goTo(" x=64001, Z=-64001 ");
   await shows("#inspected", "64001, -4991, -64001");
   await goTo("0 0 0");

@@ -53,7 +53,7 @@ export class Rig {
   async open(url, viewport = { width: 900, height: 760 }) {
     const permissions = ["clipboard-read", "clipboard-write"];
     const page = await this.browser.newPage({ viewport, permissions });
-    page.setDefaultTimeout(60_000);
+    page.setDefaultTimeout(40_000);
     page.on("request", (request) => this.requests.push(request.url()));
     page.on("pageerror", (error) => this.faults.push(error.stack));
     page.on("console", (message) => {

@@ -36,11 +36,15 @@ try {
     if (joiner) rig.join(joiner.invite, joiner.at.map((it) => it - 96), joiner.at.map((it) => it + 96));
     await Promise.all([build(clients[step % 2], step >> 1), sleep(110 + 70 * Math.sin(step / 17))]);
   }
+  const { hit } = await rig.api("GET", "worlds/main/map/top/-20/-35");
+  for (const [index, block] of ["glass", "air", "planks", "brick"].entries()) {
+    await rig.api("POST", "worlds/main/edits", { ops: [{ set: { at: hit.at, block } }] }, clients[(index + 1) % 2].token);
+  }
   await page.locator("#map").click({ position: { x: 631, y: 426 } });
   await page.getByRole("button", { name: "Clear" }).waitFor();
-  await page.mouse.move(700, 20);
+  await page.locator("h1:visible").click();
   await settled(page);
-  writeFileSync(FILE, execFileSync("pngquant", ["--nofs", "-"], { input: await page.screenshot() }));
+  writeFileSync(FILE, execFileSync("pngquant", ["--nofs", "160", "-"], { input: await page.screenshot() }));
 } finally {
   await rig.stop();
 }
