@@ -11,6 +11,7 @@ use voxhold_world::{Edit, Op, Shape, World};
 
 use super::App;
 use super::extract::{Body, InWorld, WorldPath};
+use super::point::point;
 use super::problem::{Problem, Problems};
 use super::values::{FilterJson, JsonValue, channel_index};
 use crate::access::Caller;
@@ -35,6 +36,7 @@ struct EditJson<'a> {
 enum OpJson<'a> {
     /// Writes one voxel.
     Set {
+        #[serde(deserialize_with = "point")]
         at: [i64; 3],
         #[serde(borrow, alias = "value")]
         block: JsonValue<'a>,
@@ -43,7 +45,9 @@ enum OpJson<'a> {
     },
     /// Writes a box, whose maximum is excluded.
     Fill {
+        #[serde(deserialize_with = "point")]
         min: [i64; 3],
+        #[serde(deserialize_with = "point")]
         max: [i64; 3],
         #[serde(alias = "value")]
         block: JsonValue<'a>,
@@ -66,7 +70,9 @@ enum OpJson<'a> {
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 struct Replace<'a> {
+    #[serde(deserialize_with = "point")]
     min: [i64; 3],
+    #[serde(deserialize_with = "point")]
     max: [i64; 3],
     #[serde(borrow)]
     filter: FilterJson<'a>,
@@ -79,6 +85,7 @@ struct Replace<'a> {
 #[serde(deny_unknown_fields)]
 struct Sphere<'a> {
     #[serde(alias = "center")]
+    #[serde(deserialize_with = "point")]
     centre: [i64; 3],
     radius: u32,
     #[serde(borrow, alias = "value")]
@@ -91,8 +98,11 @@ struct Sphere<'a> {
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 struct CopyBox<'a> {
+    #[serde(deserialize_with = "point")]
     min: [i64; 3],
+    #[serde(deserialize_with = "point")]
     max: [i64; 3],
+    #[serde(deserialize_with = "point")]
     to: [i64; 3],
     /// Which voxels to copy. All by default.
     #[serde(borrow)]
@@ -104,6 +114,7 @@ struct CopyBox<'a> {
 #[serde(deny_unknown_fields)]
 struct Paste<'a> {
     /// Where the lowest corner goes.
+    #[serde(deserialize_with = "point")]
     at: [i64; 3],
     size: [usize; 3],
     #[serde(borrow)]
@@ -119,6 +130,7 @@ struct Paste<'a> {
 #[serde(deny_unknown_fields)]
 struct PutChunk<'a> {
     /// The chunk's coordinates.
+    #[serde(deserialize_with = "point")]
     chunk: [i64; 3],
     /// The `compact` or `packed` bytes, in Base64.
     packet: String,

@@ -14,6 +14,7 @@ pub(crate) mod jobs;
 mod listener;
 mod map;
 pub(crate) mod materials;
+mod point;
 mod policy;
 pub(crate) mod problem;
 pub(crate) mod query;

@@ -11,6 +11,7 @@ use voxhold_world::World;
 
 use super::App;
 use super::extract::{Body, InWorld, WorldPath};
+use super::point::point;
 use super::problem::{Problem, Problems};
 use super::values::{FilterJson, JsonValue, channel_index};
 
@@ -32,7 +33,9 @@ enum QueryJson<'a> {
     Histogram(InBox<'a>),
     /// Some matching voxels of a box. The filter is `non_zero` by default.
     Hits {
+        #[serde(deserialize_with = "point")]
         min: [i64; 3],
+        #[serde(deserialize_with = "point")]
         max: [i64; 3],
         filter: Option<FilterJson<'a>>,
         /// 1,000 by default, and at most 65,536.
@@ -40,10 +43,17 @@ enum QueryJson<'a> {
         channel: Option<String>,
     },
     /// Every voxel of a box, in the form that `paste` takes.
-    Copy { min: [i64; 3], max: [i64; 3], channel: Option<String> },
+    Copy {
+        #[serde(deserialize_with = "point")]
+        min: [i64; 3],
+        #[serde(deserialize_with = "point")]
+        max: [i64; 3],
+        channel: Option<String>,
+    },
     /// The closest matching voxel. The filter is `non_zero` by default.
     Nearest {
         #[serde(alias = "center")]
+        #[serde(deserialize_with = "point")]
         centre: [i64; 3],
         radius: u64,
         filter: Option<FilterJson<'a>>,
@@ -65,7 +75,9 @@ enum QueryJson<'a> {
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 struct InBox<'a> {
+    #[serde(deserialize_with = "point")]
     min: [i64; 3],
+    #[serde(deserialize_with = "point")]
     max: [i64; 3],
     #[serde(borrow)]
     filter: Option<FilterJson<'a>>,

@@ -8,6 +8,7 @@ use voxhold_world::Region;
 
 use super::App;
 use super::extract::{Body, InWorld, Path, WorldPath};
+use super::point::point;
 use super::problem::{Problem, Problems};
 use super::tokens::NamePath;
 use crate::access::Access;
@@ -17,7 +18,9 @@ use crate::server::blocking;
 #[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Protection {
+    #[serde(deserialize_with = "point")]
     pub min: [i64; 3],
+    #[serde(deserialize_with = "point")]
     pub max: [i64; 3],
     /// Names of tokens, which may include `admin`. With none, nobody can edit the box.
     #[serde(default)]

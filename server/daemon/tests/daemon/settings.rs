@@ -2,6 +2,7 @@
 
 use std::net::{TcpListener, UdpSocket};
 
+use serde_json::json;
 use voxhold::Config;
 
 use crate::harness::{Folder, failure};
@@ -68,6 +69,19 @@ fn taken_port_or_unwritable_folder_is_one_line_and_creates_nothing() {
     std::fs::write(&folder.path, "notes").unwrap();
     let message = failure(Folder::at(&folder.path.join("in")).serve_command(&[]).output().unwrap());
     assert!(message.contains("data/in") && message.lines().count() == 1, "{message}");
+}
+
+#[test]
+fn fraction_is_never_rounded_and_a_whole_float_is_whole() {
+    let message = load("[game]\nmax_clients = 1.6").unwrap_err().to_string();
+    assert!(message.contains("game.max_clients"), "{message}");
+
+    let folder = Folder::new();
+    let server = folder.serve(&["--generator", "void"]);
+    let set = |at| server.api.edit(json!([{"set": {"at": at, "block": "glass"}}]));
+    set([-1.0, 7.0, 64.0]).ok();
+    assert_eq!(server.api.block([-1, 7, 64]), "glass");
+    assert!(set([0.0, 7.5, 0.0]).problem(400, "invalid").contains("at[1]"));
 }
 
 #[test]

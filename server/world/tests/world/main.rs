@@ -8,5 +8,6 @@ mod lod;
 mod model;
 mod operating;
 mod queries;
+mod regions;
 mod residency;
 mod rig;
