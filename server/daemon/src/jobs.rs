@@ -11,6 +11,7 @@ use serde::Serialize;
 use tokio::sync::Semaphore;
 use voxhold_world::{Progress, World};
 
+use crate::access::Caller;
 use crate::http::problem::Problem;
 use crate::server::blocking;
 use crate::time;
@@ -48,6 +49,13 @@ pub(crate) struct Job {
 
 /// How a job that its caller runs has ended.
 type Verdict = Result<(), String>;
+
+impl Job {
+    /// A job of the whole server is hidden from a token for one world.
+    pub fn is_seen_by(&self, caller: &Caller) -> bool {
+        caller.world.is_none() || caller.world == self.world
+    }
+}
 
 impl Jobs {
     pub fn new() -> Self {
@@ -98,10 +106,17 @@ impl Jobs {
         self.listed.lock().jobs.values().cloned().collect()
     }
 
-    pub fn get(&self, id: u64) -> Result<Arc<Job>, Problem> {
+    /// The job with this id, if `caller` may know of it.
+    pub fn get(&self, id: u64, caller: &Caller) -> Result<Arc<Job>, Problem> {
         let unknown =
             || Problem::new(StatusCode::NOT_FOUND, "not_found", format!("there is no job {id}"));
-        self.listed.lock().jobs.get(&id).cloned().ok_or_else(unknown)
+        self.listed
+            .lock()
+            .jobs
+            .get(&id)
+            .filter(|job| job.is_seen_by(caller))
+            .cloned()
+            .ok_or_else(unknown)
     }
 
     pub fn forget(&self, id: u64) {

@@ -4,15 +4,16 @@ use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use axum::Json;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
+use axum::{Extension, Json};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::App;
 use super::extract::{Body, Path};
 use super::problem::{Problem, Problems};
+use crate::access::Caller;
 use crate::jobs::Job;
 use crate::server::blocking;
 use crate::time;
@@ -90,8 +91,9 @@ pub(super) struct JobPath {
 /// The jobs that are running, or ended within the last hour.
 #[utoipa::path(get, path = "/v1/jobs", tag = "jobs", operation_id = "list_jobs",
     responses((status = OK, description = "The jobs, oldest first.", body = JobList), Problems))]
-pub(super) async fn list(state: App) -> Json<JobList> {
-    Json(JobList { jobs: state.jobs.list().iter().map(|job| describe(job)).collect() })
+pub(super) async fn list(state: App, Extension(caller): Extension<Caller>) -> Json<JobList> {
+    let jobs = state.jobs.list().into_iter().filter(|job| job.is_seen_by(&caller));
+    Json(JobList { jobs: jobs.map(|job| describe(&job)).collect() })
 }
 
 /// One job.
@@ -99,9 +101,10 @@ pub(super) async fn list(state: App) -> Json<JobList> {
     responses((status = OK, description = "The job.", body = JobJson), Problems))]
 pub(super) async fn inspect(
     state: App,
+    Extension(caller): Extension<Caller>,
     Path(path): Path<JobPath>,
 ) -> Result<Json<JobJson>, Problem> {
-    Ok(Json(describe(&*state.jobs.get(path.id)?)))
+    Ok(Json(describe(&*state.jobs.get(path.id, &caller)?)))
 }
 
 /// Cancels a job that is running. Forgets one that has ended, and its file.
@@ -109,9 +112,10 @@ pub(super) async fn inspect(
     params(JobPath), responses((status = OK, description = "The job.", body = JobJson), Problems))]
 pub(super) async fn cancel(
     state: App,
+    Extension(caller): Extension<Caller>,
     Path(path): Path<JobPath>,
 ) -> Result<Json<JobJson>, Problem> {
-    let job = state.jobs.get(path.id)?;
+    let job = state.jobs.get(path.id, &caller)?;
     match job.ending.get() {
         Some(_) => state.jobs.forget(job.id),
         None => job.progress.cancel(),
@@ -150,10 +154,12 @@ pub(super) async fn announce(state: App, body: Body) -> Started {
     responses((status = OK, description = "The job.", body = JobJson), Problems))]
 pub(super) async fn report(
     state: App,
+    Extension(caller): Extension<Caller>,
     Path(path): Path<JobPath>,
     body: Body,
 ) -> Result<Json<JobJson>, Problem> {
-    let (job, JobReport { done, ended, error }) = (state.jobs.get(path.id)?, body.parse()?);
+    let (job, JobReport { done, ended, error }) =
+        (state.jobs.get(path.id, &caller)?, body.parse()?);
     let mut reported = job.reported.lock();
     let reported = reported.as_mut().ok_or_else(|| Problem::invalid("the server runs this job"))?;
     // A cancellation is in the answer.
@@ -166,8 +172,12 @@ pub(super) async fn report(
 #[utoipa::path(get, path = "/v1/jobs/{id}/file", tag = "jobs", operation_id = "get_job_file",
     params(JobPath), responses(
     (status = OK, description = "The file.", content_type = "application/octet-stream"), Problems))]
-pub(super) async fn file(state: App, Path(path): Path<JobPath>) -> Result<Response, Problem> {
-    let job = state.jobs.get(path.id)?;
+pub(super) async fn file(
+    state: App,
+    Extension(caller): Extension<Caller>,
+    Path(path): Path<JobPath>,
+) -> Result<Response, Problem> {
+    let job = state.jobs.get(path.id, &caller)?;
     let absent =
         || Problem::new(StatusCode::CONFLICT, "conflict", "only an export that is done has a file");
     let length = job.file.get().ok_or_else(absent)?.metadata()?.len();

@@ -39,6 +39,17 @@ const RULES: &[(&str, &str, Role, Reach)] = &[
     ("GET", "/v1/worlds/{world}/regions", Viewer, World),
     ("PUT", "/v1/worlds/{world}/regions/{name}", Admin, World),
     ("DELETE", "/v1/worlds/{world}/regions/{name}", Admin, World),
+    ("GET", "/v1/worlds/{world}/history", Viewer, World),
+    ("GET", "/v1/worlds/{world}/commits", Viewer, World),
+    ("POST", "/v1/worlds/{world}/rollback", Admin, World),
+    ("POST", "/v1/worlds/{world}/import", Admin, World),
+    ("POST", "/v1/worlds/{world}/export", Admin, World),
+    ("POST", "/v1/worlds/{world}/pregenerate", Admin, World),
+    ("POST", "/v1/worlds/{world}/unload", Admin, World),
+    ("GET", "/v1/jobs", Admin, Own),
+    ("GET", "/v1/jobs/{id}", Admin, Own),
+    ("DELETE", "/v1/jobs/{id}", Admin, Own),
+    ("GET", "/v1/jobs/{id}/file", Admin, Own),
 ];
 
 /// What `method` on the route with this pattern needs.

@@ -1,5 +1,7 @@
 //! Tokens, roles, worlds, rates and the list of clients, over HTTP, the game port and the CLI.
 
+use std::io::{BufRead, BufReader};
+
 use serde_json::{Value, json};
 use voxhold_client::{Area, Client, Error, ErrorCode, Invite, Pos};
 
@@ -99,7 +101,16 @@ async fn token_for_one_world_learns_nothing_of_the_others() {
     let (api, own) = issue(&server, json!({"name": "host", "role": "admin", "world": "lobby"}));
     let (_elsewhere, _here) = (watcher(invite(&server)).await, watcher(own.clone()).await);
     assert_eq!(api.get("/v1/me").ok(), json!({"name": "host", "role": "admin", "world": "lobby"}));
-    for (list, key) in [("worlds", "name"), ("clients", "world")] {
+    let export = json!({"min": [0, 0, 0], "max": [1, 1, 1], "format": "schem"});
+    let others = [("/v1/check", json!({})), ("/v1/worlds/main/export", export.clone())];
+    for job in others.map(|(path, body)| server.api.post(path, body).ok()) {
+        for (method, tail) in [("GET", ""), ("GET", "/file"), ("DELETE", "")] {
+            let path = format!("/v1/jobs/{}{tail}", job["id"]);
+            api.send(method, &path, &[], b"").problem(404, "not_found");
+        }
+    }
+    api.post("/v1/worlds/lobby/export", export).ok();
+    for (list, key) in [("worlds", "name"), ("clients", "world"), ("jobs", "world")] {
         let listed = &api.get(&format!("/v1/{list}")).ok()[list];
         assert_eq!((listed.as_array().unwrap().len(), &listed[0][key]), (1, &json!("lobby")));
     }
@@ -156,6 +167,23 @@ async fn clients_are_listed_and_a_kick_or_a_revocation_ends_only_theirs() {
     api.get("/v1/worlds").problem(401, "unauthorized");
     soon(other.set(Pos::splat(0), 2)).await.unwrap();
     assert_eq!(server.api.get("/v1/clients").ok()["clients"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn revoking_ends_the_tokens_streams_and_history_still_names_it() {
+    let (folder, server) = with_lobby(&[]);
+    let (alice, _) = issue(&server, json!({"name": "alice", "role": "builder"}));
+    let (bob, _) = issue(&server, json!({"name": "bob", "role": "viewer"}));
+    let [mut ended, going] =
+        [&alice, &bob].map(|api| open(api, "GET", "/v1/worlds/main/commits").into_body());
+    alice.edit(set([0; 3])).ok();
+    folder.json(&["token", "revoke", "alice"]);
+    server.api.edit(set([1; 3])).ok();
+    assert!(!matches!(ended.read_to_vec().unwrap_err(), ureq::Error::Timeout(_)));
+    let mut lines = BufReader::new(going.into_reader()).lines();
+    assert!(lines.any(|line| line.unwrap().contains(r#""author":"admin""#)));
+    let history = bob.get("/v1/worlds/main/history?author=alice").ok();
+    assert_eq!(history["commits"][0]["author"], "alice");
 }
 
 #[test]

@@ -68,3 +68,24 @@ fn import_may_go_up_to_a_region_but_not_into_it() {
     assert!(folder.failure(&import("1,0,0")).contains("spawn"));
     assert_eq!(folder.json(&import("0,0,0"))["changed"], 64);
 }
+
+#[test]
+fn rollback_needs_to_own_what_it_changes_and_a_backup_keeps_regions_and_tokens() {
+    let (folder, restored, scratch) = (Folder::new(), Folder::new(), tempfile::tempdir().unwrap());
+    let server = folder.serve(&["--generator", "void"]);
+    let (alice, _) = issue(&server, json!({"name": "alice", "role": "builder"}));
+    let protect = |folder: &Folder, owners| {
+        folder.json(&["region", "set", "home", "--box", "0,0,0:1,1,1", "--owner", owners])
+    };
+    protect(&folder, "alice");
+    alice.edit(set([0; 3])).ok();
+    let file = scratch.path().join("backup");
+    folder.json(&["backup", file.to_str().unwrap()]);
+    restored.json(&["restore", file.to_str().unwrap()]);
+
+    let server = restored.serve(&[]);
+    server.api.with_token(&alice.token).edit(set([0; 3])).ok();
+    assert!(restored.failure(&["rollback", "--author", "alice"]).contains("home"));
+    protect(&restored, "alice, admin");
+    assert_eq!(restored.json(&["rollback", "--author", "alice"])["changed"], 1);
+}
