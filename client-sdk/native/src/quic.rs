@@ -2,6 +2,8 @@
 //!
 //! A certificate only carries its key: its names, dates and issuer are never looked at.
 
+mod acks;
+
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
 use std::sync::{Arc, OnceLock};
@@ -23,6 +25,7 @@ use voxhold_proto::message::Refused;
 use voxhold_proto::{ALPN, Invite, Pin};
 
 use crate::Error;
+pub use acks::ask_for_fewer_acks;
 
 /// A connection that is silent for this long is over.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(15);
@@ -160,7 +163,7 @@ fn client_config(verifier: Arc<Pinned>) -> quinn::ClientConfig {
         .keep_alive_interval(Some(KEEP_ALIVE))
         .receive_window(RECEIVE_WINDOW_BYTES.into())
         .stream_receive_window((RECEIVE_WINDOW_BYTES / 2).into());
-    let mut config = quinn::ClientConfig::new(Arc::new(tls));
+    let mut config = quinn::ClientConfig::new(Arc::new(acks::Unhurried(Arc::new(tls))));
     config.transport_config(Arc::new(transport));
     config
 }

@@ -1,6 +1,6 @@
 //! The terrain and the edits that both servers get.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, ensure};
 use fastrand::Rng;
 use voxhold_bench::corpus::{self, Region};
-use voxhold_voxel::{CHUNK_CELLS, Cell, ChunkBox, ChunkPos, Dense, Pos, Value, VoxelBox};
+use voxhold_voxel::{CHUNK_CELLS, Cell, CellBox, ChunkBox, ChunkPos, Dense, Pos, Value, VoxelBox};
 
 /// What edits place. Both servers know these names.
 pub const BLOCKS: [&str; 4] = ["air", "stone", "dirt", "glass"];
@@ -59,7 +59,7 @@ impl Terrain {
             for axis in pos.origin().to_array() {
                 out.write_all(&i32::try_from(axis)?.to_le_bytes())?;
             }
-            for cell in (0..CHUNK_CELLS).map(Cell::from_index) {
+            for cell in (0..CHUNK_CELLS).map(|at| Cell::new(at % 32, at / 1024, at / 32 % 32)) {
                 let line = BLOCKS.len() as Value + self.voxels(index).get(cell);
                 out.write_all(&u16::try_from(line)?.to_le_bytes())?;
             }
@@ -79,20 +79,34 @@ pub struct Script<'a> {
     /// The block that each edited voxel now has, and the tick that gave it that.
     placed: HashMap<Pos, (usize, usize)>,
     tick: usize,
+    /// Minecraft's 16×16 columns that have a block. Valence has no others to edit.
+    columns: HashSet<[i64; 2]>,
 }
 
 impl<'a> Script<'a> {
     pub fn new(terrain: &'a Terrain) -> Self {
-        Self { terrain, random: Rng::with_seed(1), placed: HashMap::new(), tick: 0 }
+        let mut columns = HashSet::new();
+        for &(chunk, index) in &terrain.solid {
+            for [x, z] in [[0, 0], [16, 0], [0, 16], [16, 16]] {
+                let cells = CellBox::new(Cell::new(x, 0, z), Cell::new(x + 15, 31, z + 15));
+                let cells = cells.expect("the corners are in order");
+                if terrain.voxels(index).count_equal(cells, 0) < cells.volume() {
+                    columns.insert(column(chunk.voxel(cells.first())));
+                }
+            }
+        }
+        Self { terrain, random: Rng::with_seed(1), placed: HashMap::new(), tick: 0, columns }
     }
 
     /// One tick's edits, of as many voxels: anywhere, or else within one of Minecraft's 16³ sections.
     pub fn tick(&mut self, count: usize, scattered: bool) -> Vec<Edit> {
         let (mut edits, solid) = (Vec::new(), &self.terrain.solid);
-        let (chunks, side) = if scattered { (solid.len(), 32) } else { (1, 16) };
+        let exists = |(chunk, _): &(ChunkPos, _)| self.columns.contains(&column(chunk.origin()));
+        let one = solid.iter().position(exists).expect("some chunk has its first column");
+        let (chunks, side) = if scattered { (0..solid.len(), 32) } else { (one..one + 1, 16) };
         self.tick += 1;
         while edits.len() < count {
-            let (chunk, index) = solid[self.random.usize(..chunks)];
+            let (chunk, index) = solid[self.random.usize(chunks.clone())];
             let [x, y, z] = [(); 3].map(|()| self.random.usize(..side));
             let (cell, block) = (Cell::new(x, y, z), self.random.usize(..BLOCKS.len()));
             let first = self.terrain.voxels(index).get(cell);
@@ -101,11 +115,15 @@ impl<'a> Script<'a> {
                 Some(&(placed, tick)) => placed != block && tick != self.tick,
                 None => first.trim_start_matches("minecraft:") != BLOCKS[block],
             };
-            if changes {
+            if changes && self.columns.contains(&column(chunk.voxel(cell))) {
                 self.placed.insert(chunk.voxel(cell), (block, self.tick));
                 edits.push((chunk.voxel(cell), block));
             }
         }
         edits
     }
+}
+
+fn column(at: Pos) -> [i64; 2] {
+    [at.x >> 4, at.z >> 4]
 }

@@ -19,7 +19,7 @@ pub const TICK: Duration = Duration::from_millis(50);
 const LATER_JOINS: usize = 20;
 /// The other viewers join this many at a time.
 const WAVE: usize = 10;
-const PATIENCE: Duration = Duration::from_secs(60);
+const PATIENCE: Duration = Duration::from_secs(15);
 
 /// A running server.
 pub trait Contender {
@@ -121,15 +121,19 @@ impl<C: Contender> Trial<C> {
         for counter in [&seen.bytes, &seen.edits, &seen.broadcasts] {
             counter.store(0, Relaxed);
         }
+        let length = TICK * ticks.len() as u32;
         let (before, start) = (self.usage()?.cpu, Instant::now());
         self.server.play(ticks).await?;
         while seen.edits.load(Relaxed) < expected {
             self.check_viewers()?;
             let arrived = seen.edits.load(Relaxed);
-            ensure!(start.elapsed() < PATIENCE, "only {arrived} of {expected} edits arrived");
+            ensure!(
+                start.elapsed() < length + PATIENCE,
+                "only {arrived} of {expected} edits arrived"
+            );
             sleep(TICK / 10).await;
         }
-        let seconds = (TICK * ticks.len() as u32).as_secs_f64();
+        let seconds = length.as_secs_f64();
         Ok(Edits {
             ns: (self.usage()?.cpu - before).as_nanos() as f64 / expected as f64,
             bytes: seen.bytes.load(Relaxed) as f64 / expected as f64,

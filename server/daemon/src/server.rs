@@ -28,6 +28,7 @@ pub struct Server {
     endpoint: Endpoint,
     folder: PathBuf,
     listeners: JoinSet<()>,
+    _game_threads: game::Threads,
     background: Background,
 }
 
@@ -70,7 +71,11 @@ impl Server {
         let folder = config.store.folder.clone();
         let identity = game::Identity::open(config)?;
         let http = http::Listener::bind(&config.http, &identity).await?;
-        let game = game::Listener::bind(&config.game, &identity)?;
+        let game_threads = game::Threads::start().map_err(Error::Thread)?;
+        let game = {
+            let _on_them = game_threads.handle().enter();
+            game::Listener::bind(&config.game, &identity)?
+        };
         let local = reachable(game.address());
         let state = Arc::new(State {
             access: Access::open(config, worlds.clone())?,
@@ -94,9 +99,9 @@ impl Server {
 
         let background = Background::start(&state.worlds).map_err(Error::Thread)?;
         let mut listeners = JoinSet::new();
-        listeners.spawn(game.run(state.clone()));
+        listeners.spawn_on(game.run(state.clone()), game_threads.handle());
         listeners.spawn(http.run(state.clone()));
-        Ok(Self { state, endpoint, folder, listeners, background })
+        Ok(Self { state, endpoint, folder, listeners, _game_threads: game_threads, background })
     }
 
     /// Where the server listens.

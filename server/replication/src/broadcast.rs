@@ -88,8 +88,10 @@ impl Broadcaster {
             client.live.end_deltas();
             client.wake(shared);
         }
-        self.not_before =
-            now + self.longest_pause.min(PAUSE_PER_RECIPIENT * recipients.len() as u32);
+        let pause = self.longest_pause.min(PAUSE_PER_RECIPIENT * recipients.len() as u32);
+        // Counted from when this one was due, so that a steady stream keeps its rate.
+        let is_steady = now < self.not_before + pause / 2;
+        self.not_before = pause + if is_steady { self.not_before } else { now };
         None
     }
 }

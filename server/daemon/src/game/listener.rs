@@ -101,6 +101,7 @@ fn server_config(identity: &Identity) -> ServerConfig {
         .stream_receive_window(RECEIVE_WINDOW_BYTES.into())
         .send_window(SEND_WINDOW_BYTES)
         .crypto_buffer_size(8 << 10);
+    quic::ask_for_fewer_acks(&mut transport);
     let tls = QuicServerConfig::try_from(identity.tls());
     let mut config =
         ServerConfig::with_crypto(Arc::new(tls.expect("the provider has QUIC's first cipher")));

@@ -6,6 +6,7 @@ mod identity;
 mod listener;
 mod session;
 mod tcp;
+mod threads;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Weak};
@@ -20,6 +21,7 @@ use crate::server::State;
 use host::Host;
 pub(crate) use identity::Identity;
 pub(crate) use listener::Listener;
+pub(crate) use threads::Threads;
 
 /// What every game session shares, whatever its transport.
 struct Game {
