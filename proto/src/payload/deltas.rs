@@ -6,6 +6,7 @@ use alloc::vec::Vec;
 use voxhold_voxel::{ChunkPos, Delta, Effect, varint};
 
 use super::cursor::{Cursor, tag};
+use super::runs::{self, Run};
 use crate::{Refusal, Region};
 
 /// The class of a piece that gives its length. Classes 1 and 2 have that many effects.
@@ -18,9 +19,9 @@ pub struct Effects<'a>(&'a [u8]);
 impl<'a> Effects<'a> {
     /// Checks what [`Effects::as_bytes`] gave.
     pub fn new(bytes: &'a [u8]) -> Option<Self> {
-        let mut rest = bytes;
-        while !rest.is_empty() {
-            Effect::read(&mut rest)?;
+        let (mut rest, mut run) = (bytes, Run::default());
+        while !(rest.is_empty() && run.is_over()) {
+            run.read(&mut rest)?;
         }
         Some(Self(bytes))
     }
@@ -32,8 +33,9 @@ impl<'a> Effects<'a> {
 
     /// The effects, oldest first.
     #[inline]
-    pub fn iter(mut self) -> impl Iterator<Item = Effect<'a>> {
-        core::iter::from_fn(move || Effect::read(&mut self.0))
+    pub fn iter(mut self) -> impl Iterator<Item = Effect<'a>> + Clone {
+        let mut run = Run::default();
+        core::iter::from_fn(move || run.read(&mut self.0))
     }
 }
 
@@ -52,7 +54,8 @@ pub fn write_piece(out: &mut Vec<u8>, index: u8, effects: Effects<'_>) {
         }
         _ => {
             out.push(tag(LONG, index));
-            varint::write_bytes(out, effects.0);
+            let runs = runs::write(effects.iter()).filter(|runs| runs.len() < effects.0.len());
+            varint::write_bytes(out, runs.as_deref().unwrap_or(effects.0));
         }
     }
 }

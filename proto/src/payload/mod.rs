@@ -8,6 +8,7 @@ pub mod deltas;
 pub mod materials;
 pub mod ops;
 pub mod query;
+mod runs;
 pub mod stamps;
 mod terms;
 pub mod terrain;

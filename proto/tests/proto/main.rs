@@ -5,4 +5,5 @@ mod damage;
 mod golden;
 mod horizons;
 mod invites;
+mod runs;
 mod schema;

@@ -73,22 +73,26 @@ impl Broadcaster {
         // Stable, so that one chunk's deltas stay in order.
         changes.sort_by_key(|(place, _)| *place);
 
-        let mut recipients = Vec::new();
-        for changes in changes.chunk_by(|((a, _), _), ((b, _), _)| a == b) {
-            let changes = Changes::encode(changes);
-            for id in &shared.watchers[&changes.chunks.region] {
-                let client = clients.get_mut(id).expect("a watcher is a client");
-                if changes.deliver(client, shared) && client.live.first_of(version) {
-                    recipients.push(*id);
-                }
-            }
+        let regions = changes.chunk_by(|((a, _), _), ((b, _), _)| a == b);
+        let regions: Vec<_> = regions.map(Changes::encode).collect();
+        let mut deliveries = Vec::new();
+        for changes in &regions {
+            deliveries
+                .extend(shared.watchers[&changes.chunks.region].iter().map(|&id| (id, changes)));
         }
-        for id in &recipients {
-            let client = clients.get_mut(id).expect("a recipient is a client");
+        // One client at a time, since fetching its state into the cache costs more than using it.
+        deliveries.sort_by_key(|&(id, _)| id);
+        let mut recipients = 0;
+        for deliveries in deliveries.chunk_by(|a, b| a.0 == b.0) {
+            let client = clients.get_mut(&deliveries[0].0).expect("a watcher is a client");
+            let regions = deliveries.iter().map(|&(_, changes)| changes);
+            client.live.expect_deltas(regions.clone().map(|changes| changes.bytes.len()));
+            let concerned = regions.filter(|changes| changes.deliver(client, shared)).count();
+            recipients += u32::from(concerned > 0);
             client.live.end_deltas();
             client.wake(shared);
         }
-        let pause = self.longest_pause.min(PAUSE_PER_RECIPIENT * recipients.len() as u32);
+        let pause = self.longest_pause.min(PAUSE_PER_RECIPIENT * recipients);
         // Counted from when this one was due, so that a steady stream keeps its rate.
         let is_steady = now < self.not_before + pause / 2;
         self.not_before = pause + if is_steady { self.not_before } else { now };

@@ -25,8 +25,6 @@ pub struct Live {
     /// The deltas message that is being filled, and its version.
     deltas: deltas::Writer,
     version: u64,
-    /// The version of the last broadcast that concerned this client.
-    broadcast: u64,
     /// Whether the driver has been told that `out` isn't empty.
     announced: bool,
 }
@@ -34,7 +32,7 @@ pub struct Live {
 impl Live {
     pub fn new(capabilities: Capabilities, definitions: Definitions) -> Self {
         let (out, deltas) = Default::default();
-        Self { capabilities, definitions, out, deltas, version: 0, broadcast: 0, announced: false }
+        Self { capabilities, definitions, out, deltas, version: 0, announced: false }
     }
 
     pub fn send(&mut self, request: u64, kind: Kind) {
@@ -65,6 +63,12 @@ impl Live {
         PIECE_BYTES.min(self.capabilities.payload_bytes) - PIECE_HEADER_BYTES
     }
 
+    /// Makes room for the pieces of regions that have this many bytes of them.
+    pub fn expect_deltas(&mut self, regions: impl Iterator<Item = usize>) {
+        let bytes: usize = regions.map(|bytes| bytes + PIECE_HEADER_BYTES).sum();
+        self.deltas.bytes.reserve(bytes.min(self.capabilities.payload_bytes));
+    }
+
     /// Adds pieces that fit one frame to the deltas for `version`.
     #[inline]
     pub fn push_deltas(&mut self, version: u64, region: Region, pieces: &[u8]) {
@@ -88,11 +92,6 @@ impl Live {
         if !chunks.is_empty() {
             self.send(0, Kind::Deltas(Deltas { version: self.version, chunks: chunks.into() }));
         }
-    }
-
-    /// Whether this is the first call for the broadcast of `version`.
-    pub fn first_of(&mut self, version: u64) -> bool {
-        std::mem::replace(&mut self.broadcast, version) != version
     }
 
     pub fn is_lagging(&self) -> bool {

@@ -4,6 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use bytes::Bytes;
+use futures_util::stream::FuturesUnordered;
+use futures_util::{FutureExt, StreamExt};
 use prometheus_client::metrics::counter::Counter;
 use tokio::sync::{Notify, SemaphorePermit};
 use voxhold_proto::frame::{self, Deframer};
@@ -20,13 +22,13 @@ use crate::clients::{Client, Listed, Peer};
 const READ_BYTES: usize = 64 << 10;
 
 /// The bytes that a client sends.
-pub(super) trait Inbound {
+pub(super) trait Inbound: Send {
     /// The next bytes: at least one, and at `most` that many.
     fn receive(&mut self, most: usize) -> impl Future<Output = Result<Bytes, End>> + Send;
 }
 
 /// One lane to a client. Two lanes may share a stream, if it takes each call's bytes whole.
-pub(super) trait Outbound {
+pub(super) trait Outbound: Send {
     /// Resolves once the transport has taken all of `frames`.
     fn send(&mut self, frames: Bytes) -> impl Future<Output = Result<(), End>> + Send;
 }
@@ -98,14 +100,16 @@ impl<'a, I: Inbound> Session<'a, I> {
             }
         };
         let (wakers, game) = (member.wakers(), seat.game);
-        tokio::select! {
-            biased;
-            refusal = gate::expulsion(client) => Err(refusal.into()),
-            end = carry(live, &wakers.live, &game.live_bytes, client, || member.poll_live()) => end,
-            end = carry(terrain, &wakers.terrain, &game.terrain_bytes, client, || member.poll_terrain()) => end,
-            end = read => end,
-            refusal = game.state.deletion(&world) => Err(refusal.into()),
-        }
+        let parts = [
+            async { Err(gate::expulsion(client).await.into()) }.boxed(),
+            carry(live, &wakers.live, &game.live_bytes, client, || member.poll_live()).boxed(),
+            carry(terrain, &wakers.terrain, &game.terrain_bytes, client, || member.poll_terrain())
+                .boxed(),
+            read.boxed(),
+            async { Err(game.state.deletion(&world).await.into()) }.boxed(),
+        ];
+        // Unlike `select!`, this polls only the part that was woken: for a broadcast, one of five.
+        FuturesUnordered::from_iter(parts).next().await.expect("there are parts")
     }
 }
 
