@@ -80,7 +80,7 @@ fn client_that_stops_reading_costs_a_bounded_backlog_and_then_catches_up() {
     let largest = sim[stalled].session.subscribe(ball([0; 3], 1024)).unwrap();
     sim[stalled].reading = false;
     let before = sim[stalled].bytes;
-    for round in 0..100 {
+    for round in 0..250 {
         let row = VoxelBox::new(Pos::new(-32, 0, -32), Pos::new(32, 1, 32)).iter();
         let ops: Vec<_> = row.map(|at| Op::set(at, 1u8 + round % 2)).collect();
         let edit = sim[other].session.edit(&ops).unwrap();
