@@ -52,6 +52,12 @@ pub enum Table {
     Tokens = 20,
     /// [`Region`](crate::records::Region).
     Regions = 21,
+    /// An application's records, as bytes, by shelf and key.
+    Shelves = 25,
+    /// A world's topology, sparseness and placement, unless they are the default.
+    Layout = 26,
+    /// [`Row`](crate::records::Row).
+    Rows = 27,
 }
 
 /// Where a record lies.
@@ -162,6 +168,27 @@ impl Key {
     /// Where the record under this key is kept if it is set aside at `time_ms`.
     pub fn quarantined(&self, time_ms: u64) -> Self {
         Self::new(self.number(), Table::Quarantine).with(self.tail()).with(&time_ms.to_be_bytes())
+    }
+
+    /// One of an application's records. A shelf's name has no zero byte.
+    pub fn shelved(world: WorldNumber, shelf: &str, key: &[u8]) -> Self {
+        Self::new(world, Table::Shelves).with(shelf.as_bytes()).with(&[0]).with(key)
+    }
+
+    /// All records on one shelf.
+    pub fn shelf(world: WorldNumber, shelf: &str) -> Range<Self> {
+        let after = Self::new(world, Table::Shelves).with(shelf.as_bytes()).with(&[1]);
+        Self::shelved(world, shelf, &[])..after
+    }
+
+    /// A world's layout.
+    pub fn layout(world: WorldNumber) -> Self {
+        Self::new(world, Table::Layout)
+    }
+
+    /// The voxels that a sparse world has at one x and y.
+    pub fn row(world: WorldNumber, [x, y]: [i64; 2]) -> Self {
+        Self::new(world, Table::Rows).at([x, y, 0])
     }
 
     /// Every key.

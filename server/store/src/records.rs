@@ -62,6 +62,15 @@ pub struct Region {
     pub owners: Vec<u32>,
 }
 
+/// The voxels that a sparse world has along one line.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Row {
+    /// The line's x and y.
+    pub at: [i64; 2],
+    /// Each run's first z, and the z just past it.
+    pub runs: Vec<[i64; 2]>,
+}
+
 /// What the journal said before it was trimmed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Progress {

@@ -64,7 +64,7 @@ impl World {
             let chunk = chunk.folded().map_err(Error::in_chunk(pos))?;
             nodes.push((pos, self.put_chunk(&mut batch, pos, &chunk)));
             let version = chunk.version;
-            slot.reshape(chunk);
+            slot.reshape(self.thinned(pos, chunk)?);
             saved.push((slot, version));
         }
         self.visible.read().outer.put_pages(&mut batch, &self.info, &nodes);

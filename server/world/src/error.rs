@@ -15,6 +15,11 @@ pub enum Error {
     UnknownRegion(String),
     #[error("{at} is in the protected region {region:?}, which only its owners may change")]
     Protected { region: String, at: Pos },
+    /// From an application's own rules.
+    #[error("{1}")]
+    Refused(ErrorKind, String),
+    #[error("this sparse world has no voxel at {0}")]
+    Absent(Pos),
     #[error("a world named {0:?} already exists")]
     WorldExists(String),
     #[error(transparent)]
@@ -106,6 +111,8 @@ impl Error {
             | Self::Invalid(_) => ErrorKind::Invalid,
             Self::UnknownMaterial { .. } | Self::UnknownMaterialId(_) => ErrorKind::UnknownMaterial,
             Self::OutsideWorld(_) | Self::OutsideBounds { .. } => ErrorKind::OutsideWorld,
+            Self::Absent(_) => ErrorKind::OutsideWorld,
+            Self::Refused(kind, _) => *kind,
             Self::Limit { .. } => ErrorKind::Limit,
             Self::WorldExists(_)
             | Self::Conflict { .. }

@@ -1,5 +1,6 @@
 //! What a world is, as fixed at its creation.
 
+use voxhold_space::Layout;
 use voxhold_store::{Key, WorldNumber, records};
 use voxhold_voxel::{VoxelBox, Width};
 
@@ -22,6 +23,8 @@ pub struct WorldSpec {
     pub channels: Vec<ChannelSpec>,
     /// The voxels that edits may write. Terrain goes on beyond them, and can be read.
     pub bounds: Option<VoxelBox>,
+    /// The shape of its voxels, whether it is sparse, and its place among other worlds.
+    pub layout: Layout,
 }
 
 /// One channel of a world.
@@ -59,7 +62,14 @@ impl WorldSpec {
     /// A world with a random seed and only the `block` channel.
     pub fn new(name: impl Into<String>, generator: impl Into<String>) -> Self {
         let (name, generator) = (name.into(), generator.into());
-        Self { name, generator, seed: None, channels: Vec::new(), bounds: None }
+        Self {
+            name,
+            generator,
+            seed: None,
+            channels: Vec::new(),
+            bounds: None,
+            layout: Layout::default(),
+        }
     }
 
     /// Checks the names and the bounds, and returns every channel, `block` first.
@@ -78,6 +88,7 @@ impl WorldSpec {
             }
             _ => {}
         }
+        self.check_layout()?;
         CHANNELS.check(self.channels.len() + 1)?;
         let mut channels = vec![ChannelSpec { name: BLOCK_CHANNEL.into(), width: Width::U32 }];
         for channel in &self.channels {

@@ -35,6 +35,12 @@ pub const REGIONS: usize = 1 << 20;
 pub const REGION_OWNERS: usize = 1 << 12;
 /// Bytes in the name of a world, a channel, a region or a token.
 pub const NAME_BYTES: usize = 64;
+/// Bytes in the key of an application's record.
+pub const RECORD_KEY_BYTES: usize = 1 << 10;
+/// Bytes in an application's record. Edits wait for it to be written.
+pub const RECORD_BYTES: usize = 1 << 20;
+/// Voxels that one call adds to a sparse world, or removes.
+pub const RESHAPED_VOXELS: u64 = 1 << 27;
 
 /// Chunks that one query reads, not counting space that is known to be uniform: 2³¹ voxels.
 pub const QUERY_CHUNKS: usize = 1 << 16;

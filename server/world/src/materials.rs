@@ -49,6 +49,11 @@ impl World {
         entries.get_index(id as usize).map_or(Class::Air, |(_, &(_, class))| class)
     }
 
+    /// The id of the material with exactly this name, with no search for others like it.
+    pub fn find_material(&self, name: &str) -> Option<MaterialId> {
+        self.materials.entries.read().get_index_of(name).map(|index| index as MaterialId)
+    }
+
     /// The id of the material with this name or, failing that, with it trimmed and in lower case.
     pub fn material_id(&self, name: &str) -> Result<MaterialId, Error> {
         let entries = self.materials.entries.read();

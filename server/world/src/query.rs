@@ -5,8 +5,10 @@
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use voxhold_space::Present;
 use voxhold_voxel::{
-    Answer, ChunkBox, ChunkPos, Filter, Query, QueryError, Value, VoxelBox, Voxels, Walk,
+    Answer, ChunkBox, ChunkPos, Filter, MaterialId, Query, QueryError, Value, VoxelBox, Voxels,
+    Walk,
 };
 
 use crate::error::Limit;
@@ -36,6 +38,8 @@ const HITS: Limit =
 pub struct View<'a> {
     reader: &'a Reader<'a>,
     channel: usize,
+    /// The material of the voxels to leave out.
+    absent: Option<MaterialId>,
     chunks: AtomicUsize,
     steps: AtomicUsize,
 }
@@ -43,6 +47,7 @@ pub struct View<'a> {
 /// A part of a box that needs no further splitting.
 #[derive(Clone, Copy)]
 enum Part {
+    Absent,
     Uniform(ChunkBox, Value),
     Mixed(ChunkPos),
 }
@@ -60,6 +65,8 @@ impl World {
             Query::Histogram { area, filter } => {
                 Answer::Histogram(view.histogram_in_parallel(area, filter)?)
             }
+            // A copy has a cell for every voxel, and a missing one must not turn into air.
+            Query::Copy { .. } => query.run(&View { absent: None, ..view })?,
             _ => query.run(&view)?,
         };
         Ok((answer, reader.version()))
@@ -88,10 +95,12 @@ impl World {
 }
 
 impl<'a> Reader<'a> {
-    /// The channel with this index, for querying. It leaves out what is outside the reader's box.
+    /// The channel with this index, for querying. It leaves out what is outside the reader's box,
+    /// and what a sparse world lacks.
     pub fn channel(&'a self, index: u8) -> Result<View<'a>, Error> {
         self.world().info.channel(index)?;
-        Ok(View { reader: self, channel: index.into(), chunks: 0.into(), steps: 0.into() })
+        let absent = self.world().absent();
+        Ok(View { reader: self, channel: index.into(), absent, chunks: 0.into(), steps: 0.into() })
     }
 }
 
@@ -108,13 +117,20 @@ impl View<'_> {
     fn describe(&self, walk: &mut Walk<'_>) -> Result<(), Error> {
         let area = walk.area().chunks();
         match self.classify(area)? {
+            Some(Part::Absent) => {}
             Some(Part::Uniform(_, value)) => walk.uniform(walk.area(), value),
             Some(Part::Mixed(pos)) => {
                 let count = self.chunks.fetch_add(1, Relaxed) + 1;
                 CHUNKS.check(count)?;
                 self.reader.visit(pos, count <= KEPT_CHUNKS, |chunk| {
-                    walk.part(pos.origin(), &chunk.channels()[self.channel])
-                        .map_err(Error::in_chunk(pos))
+                    let (blocks, values) = (&chunk.channels()[0], &chunk.channels()[self.channel]);
+                    match self.absent {
+                        Some(absent) => {
+                            walk.part(pos.origin(), &Present { blocks, values, absent })
+                        }
+                        None => walk.part(pos.origin(), values),
+                    }
+                    .map_err(Error::in_chunk(pos))
                 })?;
             }
             None => {
@@ -129,7 +145,11 @@ impl View<'_> {
     /// What `area` is, or `None` if it must be split to tell.
     fn classify(&self, area: ChunkBox) -> Result<Option<Part>, Error> {
         STEPS.check(self.steps.fetch_add(1, Relaxed) + 1)?;
-        let value = self.reader.uniform_on(self.channel, area);
+        let value = match self.absent.map(|absent| (absent, self.reader.uniform_on(0, area))) {
+            Some((absent, Some(block))) if block == absent.into() => return Ok(Some(Part::Absent)),
+            Some((_, None)) => None,
+            _ => self.reader.uniform_on(self.channel, area),
+        };
         let mixed = || (area.volume() == 1).then_some(Part::Mixed(area.min));
         Ok(value.map(|value| Part::Uniform(area, value)).or_else(mixed))
     }
@@ -144,6 +164,7 @@ impl View<'_> {
         let (mut pending, mut runs, mut mixed) = (vec![area.chunks()], Vec::new(), 0);
         while let Some(chunks) = pending.pop() {
             match self.classify(chunks)? {
+                Some(Part::Absent) => {}
                 Some(Part::Uniform(chunks, _)) => runs.push(chunks),
                 _ if chunks.volume() > RUN_CHUNKS as u128 => pending.extend(halves(chunks)),
                 _ => {

@@ -31,7 +31,10 @@ impl World {
             journal: Default::default(),
             readers: Default::default(),
         };
-        let world = Self {
+        let mut world = Self {
+            layout: store.read(&Key::layout(info.number))?.unwrap_or_default(),
+            sparse: None,
+            rules: Default::default(),
             materials: Materials::load(store, info.number)?,
             regions: Regions::load(store, info.number)?,
             map: ChunkMap::new(shared.usage.clone()),
@@ -49,6 +52,7 @@ impl World {
             info,
             shared,
         };
+        world.load_sparse()?;
         world.replay_journal()?;
         world.load_history()?;
         world.committer.lock().resume(world.version());

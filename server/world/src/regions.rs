@@ -96,7 +96,7 @@ impl World {
     }
 
     /// Refuses `ops`, which lie inside the world, if any may write in a region that isn't `author`'s.
-    pub(crate) fn check_regions(&self, author: u32, ops: &[Op]) -> Result<(), Error> {
+    pub fn check_regions(&self, author: u32, ops: &[Op]) -> Result<(), Error> {
         let index = self.regions.0.read();
         if index.by_name.is_empty() {
             return Ok(());

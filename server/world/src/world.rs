@@ -4,6 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::{Condvar, Mutex, RwLock};
+use voxhold_space::Layout;
 use voxhold_store::{Key, records};
 use voxhold_terrain::Generator;
 use voxhold_voxel::{Channel, Chunk, ChunkBox, ChunkPos, Form, Pos, Value, VoxelBox};
@@ -12,12 +13,14 @@ use crate::checkpoint::Journal;
 use crate::commit::{Committer, Flusher, Followers};
 use crate::delete::Life;
 use crate::history::Index;
+use crate::hooks::Rules;
 use crate::lod::{Lods, Marks};
 use crate::map::{ChunkMap, Slot};
 use crate::materials::Materials;
 use crate::outer::{Node, Outer};
 use crate::reader::Readers;
 use crate::regions::Regions;
+use crate::sparse::Sparse;
 use crate::worlds::Shared;
 use crate::{Error, WorldInfo};
 
@@ -28,6 +31,9 @@ pub struct World {
     pub(crate) spawn: OnceLock<Pos>,
     pub(crate) materials: Materials,
     pub(crate) regions: Regions,
+    pub(crate) rules: Arc<Rules>,
+    pub(crate) layout: Layout,
+    pub(crate) sparse: Option<Sparse>,
     pub(crate) map: ChunkMap,
     pub(crate) lods: Lods,
     /// Held for writing while a group of commits is published, so that nobody sees half of one.
@@ -151,7 +157,7 @@ impl World {
             let node = self.visible.read().outer.saved(pos).cloned();
             match node {
                 Some(Node::Uniform(chunk)) => Ok(Chunk::clone(&chunk)),
-                Some(Node::Stored) => self.read_stored(pos),
+                Some(Node::Stored) => self.thinned(pos, self.read_stored(pos)?),
                 None if form == Form::Dense => self.generate(pos),
                 None => Ok(self.generate(pos)?.shrunk()),
             }

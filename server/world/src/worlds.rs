@@ -129,6 +129,7 @@ impl Worlds {
         let mut batch = Batch::default();
         batch.put(Key::world(number), &info.to_record());
         let built_in = voxhold_terrain::materials();
+        crate::layout::put(&mut batch, number, spec.layout, built_in.len());
         let built_in =
             built_in.iter().map(|material| (&*material.name, material.color, material.class));
         materials::put(&mut batch, number, 0, built_in);

@@ -152,6 +152,7 @@ impl NewWorld {
             }),
             channels: self.channels.into_iter().map(channel).collect::<Result<_, Problem>>()?,
             bounds: self.bounds.map(Into::into),
+            layout: Default::default(),
         })
     }
 }

@@ -51,7 +51,8 @@ impl World {
             committer.open.waiters.first()?;
             (committer.version, std::mem::take(&mut committer.open))
         };
-        let mut batch = Batch::default();
+        let mut batch = std::mem::take(&mut group.records);
+        let other_bytes = batch.bytes();
         if !group.changes.is_empty() {
             let changes = group.changes.values().map(|(_, change)| records::Change {
                 chunk: change.pos.into(),
@@ -62,7 +63,7 @@ impl World {
             batch.put(Key::journal(self.info.number, version), &record);
         }
         group.retries.iter().for_each(|(key, record)| batch.put(key.clone(), record));
-        let journal_bytes = batch.bytes();
+        let journal_bytes = batch.bytes() - other_bytes;
         self.record_history(std::mem::take(&mut group.history), &mut batch);
         Some(Closed { version, group, batch, journal_bytes })
     }

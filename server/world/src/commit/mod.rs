@@ -14,7 +14,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use voxhold_store::{Key, records};
+use voxhold_store::{Batch, Key, records};
 use voxhold_voxel::ChunkPos;
 
 use crate::history::Log;
@@ -43,6 +43,8 @@ struct Group {
     changes: IndexMap<ChunkPos, (Arc<Slot>, Change), foldhash::fast::RandomState>,
     history: Log,
     retries: Vec<(Key, records::Retry)>,
+    /// Other records that its commits change.
+    records: Batch,
     waiters: Vec<Waiter>,
 }
 

@@ -8,7 +8,7 @@ use std::sync::{Arc, mpsc};
 
 use indexmap::map::Entry;
 use parking_lot::MutexGuard;
-use voxhold_store::records;
+use voxhold_store::{Batch, records};
 use voxhold_voxel::ChunkPos;
 
 use super::prepare::{Prepared, Touched, latest};
@@ -17,7 +17,9 @@ use super::{Change, Committer, Waiter};
 use crate::edit::{Applied, Plan};
 use crate::history::Stamp;
 use crate::map::Slot;
-use crate::{Edit, Error, Op, Outcome, World};
+use crate::{Edit, Error, Op, Origin, Outcome, Records, World};
+
+type Admitted<'a> = (MutexGuard<'a, Committer>, Result<Outcome, Error>);
 
 impl World {
     /// Applies `edit`, and returns once it is durable.
@@ -38,31 +40,71 @@ impl World {
         self.shared.flush_wanted.raise();
     }
 
+    /// Like [`World::submit`], with `records` in the same commit, and with any refusal given at once.
+    ///
+    /// After `Ok`, the edit has its place: no later commit survives a crash without it. So the caller
+    /// can change its own state now, and tell others when `done` is called. If that is with
+    /// [`Error::OutcomeUnknown`], the edit is written again once the store has recovered.
+    pub fn stage(
+        &self,
+        edit: Edit,
+        records: Records,
+        done: impl FnOnce(Result<Outcome, Error>) + Send + 'static,
+    ) -> Result<(), Error> {
+        if edit.id.is_some() {
+            return Err(Error::Invalid(
+                "a staged edit takes no retry id; keep one in a record".into(),
+            ));
+        }
+        records.check()?;
+        let write = |batch: &mut Batch| records.write(self.info.number, batch);
+        self.stage_with(&edit, Origin::Application, write, done)?;
+        self.shared.flush_wanted.raise();
+        Ok(())
+    }
+
+    /// If `edit` is accepted, calls `write` as the committer, with the batch of its group.
+    pub(crate) fn stage_with(
+        &self,
+        edit: &Edit,
+        origin: Origin,
+        write: impl FnOnce(&mut Batch),
+        done: impl FnOnce(Result<Outcome, Error>) + Send + 'static,
+    ) -> Result<(), Error> {
+        let (mut committer, answer) = self.admit(edit, origin)?;
+        committer.open.waiters.push(Waiter { answer: Ok(answer?), done: Box::new(done) });
+        write(&mut committer.open.records);
+        Ok(())
+    }
+
     fn enqueue(&self, edit: &Edit, done: impl FnOnce(Result<Outcome, Error>) + Send + 'static) {
-        let plan = match Plan::new(self, edit) {
-            Ok(plan) => plan,
-            Err(error) => return done(Err(error)),
-        };
+        match self.admit(edit, Origin::Request) {
+            Ok((mut committer, answer)) => {
+                committer.open.waiters.push(Waiter { answer, done: Box::new(done) });
+            }
+            Err(error) => done(Err(error)),
+        }
+    }
+
+    /// Checks an edit and puts it in order. Gives the committer, and the answer that it reached.
+    fn admit(&self, edit: &Edit, origin: Origin) -> Result<Admitted<'_>, Error> {
+        let plan = Plan::new(self, edit)?;
         // An edit that has applied gets its first outcome, even if it would be refused now.
         let admitted = self
             .check_regions(edit.author, &edit.ops)
+            .and_then(|()| self.rules.check(edit, origin))
             .and_then(|()| Ok(self.shared.store.writable()?));
         if let Err(error) = admitted
             && !self.has_applied(edit)
         {
-            return done(Err(error));
+            return Err(error);
         }
         let now = self.shared.now();
         let id = RetryId::of(edit, now);
-        let turn = self
-            .prepare(edit, &plan)
-            .and_then(|mut prepared| Ok((self.take_turn(&mut prepared)?, prepared)));
-        let (mut committer, prepared) = match turn {
-            Ok(turn) => turn,
-            Err(error) => return done(Err(error)),
-        };
-        let answer = committer.stage(self, id, Stamp::of(edit, now), prepared);
-        committer.open.waiters.push(Waiter { answer, done: Box::new(done) });
+        let mut prepared = self.prepare(edit, &plan)?;
+        let mut committer = self.take_turn(&mut prepared)?;
+        let answer = committer.stage(self, id, Stamp::of(edit, now), origin, prepared);
+        Ok((committer, answer))
     }
 
     fn has_applied(&self, edit: &Edit) -> bool {
@@ -98,6 +140,7 @@ impl Committer {
         world: &World,
         id: Option<RetryId>,
         stamp: Stamp,
+        origin: Origin,
         mut prepared: Prepared<impl Iterator<Item = &'a Op> + Clone + Sync>,
     ) -> Result<Outcome, Error> {
         if let Some(id) = &id
@@ -108,6 +151,10 @@ impl Committer {
             return Ok(Outcome { version, changed, chunks: chunks.collect() });
         }
         let (results, touched) = (prepared.resolve()?, prepared.touched);
+        if let Some(sparse) = world.sparse.as_ref().filter(|_| origin != Origin::Reshape) {
+            let mut each = touched.iter().zip(&results);
+            each.try_for_each(|(chunk, applied)| sparse.check(chunk.pos, &applied.delta))?;
+        }
 
         // Nothing can fail from here on.
         let changed = results.iter().map(|applied| applied.changed).sum();
