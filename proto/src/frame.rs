@@ -7,11 +7,13 @@ use bytes::{Buf, Bytes, BytesMut};
 use prost::Message;
 use voxhold_voxel::varint;
 
-use crate::message::{ClientMessage, Edit, ServerMessage, client_message};
+use crate::message::{ClientMessage, Edit, Play, ServerMessage, client_message};
 use crate::{ErrorCode, Refusal, limits};
 
 /// No frame's length takes more bytes than this.
 const LENGTH_BYTES: usize = 5;
+/// How the one field of a [`Play`] begins.
+const PLAY_KEY: [u8; 2] = [0x82, 0x01];
 
 /// Appends `message` as one frame.
 pub fn write(out: &mut Vec<u8>, message: &impl Message) {
@@ -33,6 +35,12 @@ pub fn read_client(frame: Bytes) -> Result<ClientMessage, Refusal> {
     let LargeMessage { request, edit } = decode(frame)?;
     let edit = edit.ok_or_else(|| too_large(length as u64, limits::CLIENT_FRAME_BYTES))?;
     Ok(ClientMessage { request, kind: Some(client_message::Kind::Edit(edit)) })
+}
+
+/// The game's bytes in a frame, if it is one of those.
+pub fn read_play(frame: &Bytes) -> Option<Bytes> {
+    let play = frame.starts_with(&PLAY_KEY).then(|| decode::<Play>(frame.clone()).ok());
+    play.flatten().map(|play| play.messages)
 }
 
 /// Cuts one lane's bytes into frames.

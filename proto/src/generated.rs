@@ -294,6 +294,14 @@ pub struct Refused {
     #[prost(string, tag = "2")]
     pub message: ::prost::alloc::string::String,
 }
+/// A frame of the game's own, in either direction on the live lane. Read as a `ClientMessage` or a
+/// `ServerMessage`, it has no kind, so a client that only wants voxels needs no code for it.
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct Play {
+    /// The next bytes of the game's messages. From a client, whole messages.
+    #[prost(bytes = "bytes", tag = "16")]
+    pub messages: ::prost::bytes::Bytes,
+}
 /// The kinds of refusal. A QUIC connection closes with the same numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, ::prost::Enumeration)]
 #[repr(i32)]

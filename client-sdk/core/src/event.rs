@@ -35,6 +35,9 @@ pub enum Event {
     Ready(Coverage),
     /// A request was answered.
     Answered(RequestId, Result<Reply, Refusal>),
+    /// The next bytes from the server's game, for a player of the `voxhold-player` crate.
+    #[cfg(not(target_os = "none"))]
+    Play(Bytes),
     /// The application fell behind and events were dropped. The replica is still right.
     Lagged,
 }

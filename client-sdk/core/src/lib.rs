@@ -30,6 +30,8 @@ mod event;
 mod levels;
 #[cfg(target_has_atomic = "ptr")]
 mod memory;
+#[cfg(not(target_os = "none"))]
+mod play;
 mod predict;
 mod query;
 mod receive;

@@ -22,6 +22,11 @@ impl<R: Replica> Session<R> {
     pub fn handle_bytes(&mut self, lane: Lane, bytes: &[u8]) -> Result<(), Refusal> {
         self.link.lanes[lane as usize].push(bytes);
         while let Some(frame) = self.link.lanes[lane as usize].pop()? {
+            #[cfg(not(target_os = "none"))]
+            if let Some(bytes) = frame::read_play(&frame) {
+                self.events.push_back(Event::Play(bytes));
+                continue;
+            }
             self.handle_message(frame::read_server(frame)?)?;
         }
         Ok(())

@@ -1,0 +1,5 @@
+//! Movement, crafting and the bytes of messages.
+
+mod crafting;
+mod golden;
+mod motion;
