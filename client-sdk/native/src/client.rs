@@ -24,7 +24,7 @@ use crate::{
 /// subscriptions never wait, and may be used from any thread.
 #[derive(Clone)]
 pub struct Client {
-    shared: Arc<Shared>,
+    pub(crate) shared: Arc<Shared>,
     task: Arc<Task>,
     querying: Arc<tokio::sync::Mutex<()>>,
 }

@@ -68,6 +68,7 @@ impl Driver {
         let ended: Result<(), Error> = tokio::select! {
             ended = self.read(Lane::Live, live) => ended,
             ended = self.read_terrain(&connection) => ended,
+            () = self.read_datagrams(&connection) => Ok(()),
             () = self.write(send) => Ok(()),
             ended = unwelcomed => ended,
         };
@@ -77,6 +78,15 @@ impl Driver {
     async fn read_terrain(&self, connection: &Connection) -> Result<(), Error> {
         let Ok(stream) = connection.accept_uni().await else { return Ok(()) };
         self.read(Lane::Terrain, stream).await
+    }
+
+    async fn read_datagrams(&self, connection: &Connection) {
+        while let Ok(bytes) = connection.read_datagram().await {
+            self.shared.update(|state| state.handle_datagram(&bytes));
+            tokio::task::coop::consume_budget().await;
+        }
+        // The streams end too, once all that they had received has been read.
+        std::future::pending().await
     }
 
     /// Feeds the session until the stream ends.

@@ -7,6 +7,7 @@
 #![doc = include_str!("../examples/tower.rs")]
 //! ```
 
+mod avatar;
 mod cache;
 mod client;
 mod driver;
@@ -15,6 +16,7 @@ mod events;
 pub mod quic;
 mod shared;
 
+pub use avatar::Avatar;
 pub use cache::CacheOptions;
 pub use client::{Client, Options, Traffic};
 pub use error::Error;
@@ -23,6 +25,9 @@ pub use voxhold_client_core::{
     Area, Bulk, Capabilities, Changes, ChunkSet, Coverage, Edited, ErrorCode, Event, Horizon,
     MemoryReplica, Op, ReadError, Refusal, Session, Subscription, WorldInfo,
 };
+pub use voxhold_player::{PlayEvent, Player, Seen, Surroundings};
 pub use voxhold_proto::{Invite, InviteError, Pin};
+pub use voxhold_rules as rules;
+pub use voxhold_space as space;
 pub use voxhold_voxel::lod::LodPos;
 pub use voxhold_voxel::{self as voxel, Chunk, ChunkPos, Material, MaterialId, Pos, VoxelBox};

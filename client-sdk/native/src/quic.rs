@@ -33,6 +33,8 @@ const IDLE_TIMEOUT: Duration = Duration::from_secs(15);
 const KEEP_ALIVE: Duration = Duration::from_secs(4);
 /// Room for bursts. The system may grant less.
 const SOCKET_BUFFER_BYTES: usize = 4 << 20;
+/// A few ticks of movement. Anything older is of no use.
+const DATAGRAM_BUFFER_BYTES: usize = 32 << 10;
 /// What a client lets the server send ahead of its reading, on both lanes together.
 const RECEIVE_WINDOW_BYTES: u32 = 4 << 20;
 
@@ -63,7 +65,8 @@ pub fn transport() -> TransportConfig {
     transport
         .max_concurrent_bidi_streams(0u8.into())
         .max_concurrent_uni_streams(0u8.into())
-        .datagram_receive_buffer_size(None)
+        .datagram_receive_buffer_size(Some(DATAGRAM_BUFFER_BYTES))
+        .datagram_send_buffer_size(DATAGRAM_BUFFER_BYTES)
         .max_idle_timeout(IDLE_TIMEOUT.try_into().ok())
         // Probing costs 5 KB a connection, to save under 1% of the bytes after it.
         .mtu_discovery_config(None);

@@ -24,6 +24,7 @@ pub struct State {
     pub readers: Readers,
     /// Answers to lookups, by the name as it was asked.
     pub names: HashMap<String, MaterialId>,
+    pub playing: Option<crate::avatar::Playing>,
     pub connection: Option<quinn::Connection>,
     /// The traffic of the connections before this one.
     pub earlier_traffic: Traffic,
@@ -34,8 +35,16 @@ pub struct State {
 impl Shared {
     pub fn new(session: Session<MemoryReplica>) -> Self {
         let (waiters, readers, names, connection, earlier_traffic, stopped) = Default::default();
-        let state =
-            State { session, waiters, readers, names, connection, earlier_traffic, stopped };
+        let state = State {
+            session,
+            waiters,
+            readers,
+            names,
+            playing: None,
+            connection,
+            earlier_traffic,
+            stopped,
+        };
         Self { state: Mutex::new(state), outgoing: Notify::new(), status: Notify::new() }
     }
 
@@ -43,7 +52,7 @@ impl Shared {
     pub fn update<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
         let mut state = self.state.lock();
         let result = change(&mut state);
-        while let Some(event) = state.session.poll_event() {
+        while let Some(event) = state.poll_event() {
             match event {
                 Event::Answered(request, answer) => {
                     if let Some(waiter) = state.waiters.remove(&request) {

@@ -44,6 +44,8 @@ pub struct Game {
     /// Clients at once. Further ones are told that the server is full.
     #[serde(deserialize_with = "parsed")]
     pub max_clients: usize,
+    /// The folder of blocks, items, recipes and textures. If unset, `content` in the data folder.
+    pub content: Option<PathBuf>,
 }
 
 /// The HTTP API.
@@ -217,7 +219,7 @@ impl World {
 
 impl Default for Game {
     fn default() -> Self {
-        Self { listen: loopback(7433), public_address: None, max_clients: 4096 }
+        Self { listen: loopback(7433), public_address: None, max_clients: 4096, content: None }
     }
 }
 

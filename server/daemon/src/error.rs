@@ -15,6 +15,8 @@ pub enum Error {
     File { path: PathBuf, cause: std::io::Error },
     #[error("can't start a thread: {0}")]
     Thread(std::io::Error),
+    #[error("bad content: {0}")]
+    Content(#[from] voxhold_game::ContentError),
     #[error(transparent)]
     World(#[from] voxhold_world::Error),
 }

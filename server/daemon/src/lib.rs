@@ -25,6 +25,7 @@ pub mod config;
 mod endpoint;
 mod error;
 mod game;
+mod games;
 mod http;
 mod import;
 mod invites;
@@ -42,6 +43,7 @@ mod time;
 pub use config::Config;
 pub use endpoint::Endpoint;
 pub use error::Error;
+pub use games::GameHandle;
 pub use server::{Server, open_worlds};
 
 /// The world that commands and invites mean when they name none.

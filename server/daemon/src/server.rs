@@ -11,6 +11,7 @@ use voxhold_world::{Background, Worlds};
 use crate::access::Access;
 use crate::clients::Clients;
 use crate::endpoint::reachable;
+use crate::games::{GameHandle, Games};
 use crate::invites::Invites;
 use crate::jobs::Jobs;
 use crate::lifetimes::Lifetimes;
@@ -38,6 +39,7 @@ pub(crate) struct State {
     pub access: Access,
     pub invites: Invites,
     pub clients: Clients,
+    pub games: Games,
     pub metrics: Metrics,
     pub queries: Queries,
     pub tiles: Tiles,
@@ -81,6 +83,7 @@ impl Server {
             access: Access::open(config, worlds.clone())?,
             invites: Invites::new(config.game.public_address.as_ref(), local, identity.pin()),
             clients: Clients::default(),
+            games: Games::open(config)?,
             metrics: Metrics::new(&worlds),
             queries: Queries::new(),
             tiles: Tiles::new(),
@@ -97,6 +100,7 @@ impl Server {
             game: local,
         };
 
+        state.start_survival_games()?;
         let background = Background::start(&state.worlds).map_err(Error::Thread)?;
         let mut listeners = JoinSet::new();
         listeners.spawn_on(game.run(state.clone()), game_threads.handle());
@@ -107,6 +111,11 @@ impl Server {
     /// Where the server listens.
     pub fn endpoint(&self) -> &Endpoint {
         &self.endpoint
+    }
+
+    /// The game in the world with this name, started if need be. It may block.
+    pub fn game(&self, world: &str) -> Result<GameHandle, Error> {
+        Ok(self.state.game(&self.state.worlds.get(world)?)?)
     }
 
     /// Writes `endpoint.json`, which tells scripts and other commands that the server is ready.
@@ -121,6 +130,7 @@ impl Server {
         self.state.jobs.stop().await;
         self.listeners.join_all().await;
         blocking(move || {
+            self.state.games.stop();
             drop(self.background);
             self.state.worlds.checkpoint()
         })

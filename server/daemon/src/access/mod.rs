@@ -102,6 +102,12 @@ impl Access {
         self.known.read().callers.get(&hash(token)).cloned().ok_or(Denial::UnknownToken)
     }
 
+    /// Whether the token with this number has the role admin.
+    pub fn is_admin(&self, author: u32) -> bool {
+        let role = self.known.read().records.get(&author).map(|token| Role::stored(token.role));
+        author == ADMIN.0 || role == Some(Role::Admin)
+    }
+
     /// The name of an edit's author, even if its token has been revoked. A world that was restored
     /// from another server has authors that this one doesn't know, and those show as `#NUMBER`.
     pub fn name_of(&self, author: u32) -> String {

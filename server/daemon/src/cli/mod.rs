@@ -4,6 +4,7 @@ mod attach;
 mod backup;
 mod client;
 mod export;
+mod game;
 mod health;
 mod history;
 mod import;
@@ -66,6 +67,10 @@ enum Command {
     Region(region::RegionCommand),
     /// Succeed if a server runs on the data folder and accepts edits
     Health,
+    /// Show or change how a world is played, or reload the content
+    Game(game::GameCommand),
+    /// Run a game command, such as /help, or say something to the players
+    Console(game::Console),
     /// Print a script that completes these commands in a shell
     Completions {
         #[arg(ignore_case = true)]
@@ -115,6 +120,8 @@ fn run(Cli { command, global }: Cli) -> anyhow::Result<()> {
     let context = Context { config, json: global.json };
     match command {
         Command::Serve(serve) => serve.run(context),
+        Command::Game(game) => game.run(&context),
+        Command::Console(console) => console.run(&context),
         Command::Token(token) => token.run(&context),
         Command::Region(region) => region.run(&context),
         Command::Health => health::run(&context),

@@ -143,7 +143,7 @@ async fn converse(
     drop(place);
     connection.set_receive_window(RECEIVE_WINDOW_BYTES.into());
     terrain.set_priority(-1).map_err(|_| End::Lost)?;
-    session.run(live, terrain).await
+    session.with_datagrams(connection.clone()).run(live, terrain).await
 }
 
 fn peer(connection: &Connection) -> Peer {

@@ -4,6 +4,7 @@ mod gate;
 mod host;
 mod identity;
 mod listener;
+mod play;
 mod session;
 mod tcp;
 mod threads;

@@ -9,12 +9,13 @@ use futures_util::{FutureExt, StreamExt};
 use prometheus_client::metrics::counter::Counter;
 use tokio::sync::{Notify, SemaphorePermit};
 use voxhold_proto::frame::{self, Deframer};
-use voxhold_proto::message::{ClientMessage, client_message::Kind};
+use voxhold_proto::message::client_message::Kind;
 use voxhold_proto::{ErrorCode, PROTOCOL, Refusal, limits};
 use voxhold_replication::refusal;
 use voxhold_world::World;
 
 use super::host::Member;
+use super::play::Link;
 use super::{Game, gate};
 use crate::clients::{Client, Listed, Peer};
 
@@ -45,6 +46,7 @@ pub(super) enum End {
 pub(super) struct Session<'a, I> {
     messages: Messages<I>,
     member: Member,
+    link: Link,
     world: Arc<World>,
     seat: Seat<'a>,
     listed: Listed<'a>,
@@ -67,7 +69,7 @@ impl<'a, I: Inbound> Session<'a, I> {
     pub async fn open(game: &'a Game, inbound: I, peer: Peer) -> Result<Self, End> {
         let mut messages =
             Messages { inbound, frames: Deframer::new(limits::HELLO_BYTES), received_bytes: 0 };
-        let Some(Kind::Hello(hello)) = messages.next().await?.kind else {
+        let Some(Kind::Hello(hello)) = frame::read_client(messages.next().await?)?.kind else {
             return Err(Refusal::malformed("session: it must start with a hello").into());
         };
         if hello.protocol != PROTOCOL {
@@ -80,17 +82,30 @@ impl<'a, I: Inbound> Session<'a, I> {
         let member = game.host(world.clone()).join(&hello, caller.author)?;
         messages.frames.set_limit(limits::EDIT_FRAME_BYTES);
         let listed = game.state.clients.add(caller, hello.world.clone(), peer);
-        Ok(Self { messages, member, world, seat, listed })
+        let link = Link::new(game.state.clone(), world.clone(), listed.client.id, &hello);
+        Ok(Self { link, messages, member, world, seat, listed })
+    }
+
+    /// Lets the game's movement go as datagrams, and not on the live lane.
+    pub fn with_datagrams(mut self, connection: quinn::Connection) -> Self {
+        self.link.datagrams = Some(connection);
+        self
     }
 
     /// Carries bytes until the session ends.
     pub async fn run(self, live: impl Outbound, terrain: impl Outbound) -> Result<(), End> {
-        let Self { mut messages, member, world, seat, listed } = self;
+        let Self { link, mut messages, member, world, seat, listed } = self;
         let client = &*listed.client;
         let read = async {
             loop {
-                let message = messages.next().await?;
+                let frame = messages.next().await?;
                 client.received_bytes.store(messages.received_bytes, Relaxed);
+                if let Some(play) = frame::read_play(&frame) {
+                    link.handle(client, play).await?;
+                    tokio::task::coop::consume_budget().await;
+                    continue;
+                }
+                let message = frame::read_client(frame)?;
                 match gate::pass(client, &message).await {
                     Ok(()) => member.handle(message)?,
                     Err(refusal) => member.refuse(message.request, refusal)?,
@@ -102,13 +117,17 @@ impl<'a, I: Inbound> Session<'a, I> {
         let (wakers, game) = (member.wakers(), seat.game);
         let parts = [
             async { Err(gate::expulsion(client).await.into()) }.boxed(),
-            carry(live, &wakers.live, &game.live_bytes, client, || member.poll_live()).boxed(),
+            carry(live, &wakers.live, &game.live_bytes, client, || {
+                link.poll_live(member.poll_live())
+            })
+            .boxed(),
             carry(terrain, &wakers.terrain, &game.terrain_bytes, client, || member.poll_terrain())
                 .boxed(),
             read.boxed(),
+            async { Err(link.run(&wakers.live).await.into()) }.boxed(),
             async { Err(game.state.deletion(&world).await.into()) }.boxed(),
         ];
-        // Unlike `select!`, this polls only the part that was woken: for a broadcast, one of five.
+        // Unlike `select!`, this polls only the part that was woken: for a broadcast, one of six.
         FuturesUnordered::from_iter(parts).next().await.expect("there are parts")
     }
 }
@@ -132,10 +151,10 @@ async fn carry(
 }
 
 impl<I: Inbound> Messages<I> {
-    async fn next(&mut self) -> Result<ClientMessage, End> {
+    async fn next(&mut self) -> Result<Bytes, End> {
         loop {
             if let Some(frame) = self.frames.pop()? {
-                return Ok(frame::read_client(frame)?);
+                return Ok(frame);
             }
             let bytes = self.inbound.receive(READ_BYTES).await?;
             self.received_bytes += bytes.len() as u64;

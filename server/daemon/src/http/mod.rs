@@ -7,6 +7,8 @@ mod dashboard;
 pub(crate) mod edits;
 mod extract;
 pub(crate) mod files;
+mod fixtures;
+pub(crate) mod game;
 mod guard;
 mod health;
 pub(crate) mod history;
@@ -21,6 +23,7 @@ pub(crate) mod query;
 pub(crate) mod regions;
 mod residency;
 pub(crate) mod safety;
+mod space;
 pub(crate) mod tokens;
 pub(crate) mod values;
 mod voxels;
@@ -71,6 +74,16 @@ fn router(state: Arc<State>) -> Router {
         .routes(routes!(worlds::list, worlds::create))
         .routes(routes!(worlds::inspect))
         .routes(routes!(voxels::get))
+        .routes(routes!(game::get, game::change))
+        .routes(routes!(game::console))
+        .routes(routes!(game::entities))
+        .routes(routes!(game::reload))
+        .routes(routes!(space::list, space::reshape))
+        .routes(routes!(space::locate))
+        .routes(routes!(fixtures::cell))
+        .routes(routes!(fixtures::attach, fixtures::detach))
+        .routes(routes!(fixtures::blockers))
+        .routes(routes!(fixtures::block, fixtures::unblock))
         .routes(routes!(edits::post))
         .routes(routes!(query::post))
         .routes(routes!(history::list))

@@ -11,6 +11,7 @@ use voxhold_world::{ChannelSpec, World, WorldSpec};
 use super::App;
 use super::extract::{Body, InWorld, WorldPath};
 use super::problem::{Problem, Problems};
+use super::space::LayoutJson;
 use super::values::BoxJson;
 use crate::access::Caller;
 use crate::server::blocking;
@@ -30,6 +31,9 @@ pub(crate) struct NewWorld {
     /// The channels beside `block`.
     #[serde(default)]
     pub channels: Vec<ChannelJson>,
+    /// Its topology, whether it is sparse, and its place among other worlds.
+    #[serde(default)]
+    pub layout: LayoutJson,
     /// The voxels that edits may write. All by default.
     pub bounds: Option<BoxJson>,
 }
@@ -76,6 +80,7 @@ pub(super) struct WorldJson {
     channels: Vec<ChannelJson>,
     /// The voxels that edits may write, if not all.
     bounds: Option<BoxJson>,
+    layout: LayoutJson,
     /// How many materials it has.
     materials: u32,
     /// Chunks in memory.
@@ -152,7 +157,7 @@ impl NewWorld {
             }),
             channels: self.channels.into_iter().map(channel).collect::<Result<_, Problem>>()?,
             bounds: self.bounds.map(Into::into),
-            layout: Default::default(),
+            layout: self.layout.into(),
         })
     }
 }
@@ -172,6 +177,7 @@ fn describe(world: &World) -> WorldJson {
         spawn: world.spawn().into(),
         channels: info.channels.iter().map(channel).collect(),
         bounds: info.bounds.map(Into::into),
+        layout: world.layout().into(),
         materials: world.material_count(),
         resident_chunks: stats.resident_chunks,
     }

@@ -71,7 +71,9 @@ fn every_route_holds_every_role_and_world_to_its_rule() {
                 continue;
             };
             let needed = ROLES.iter().position(|known| *known == role).unwrap();
-            assert!(needed > 0 || method == "get" || route.ends_with("/query"), "{route}");
+            // The console holds each command to a role of its own.
+            let is_safe = route.ends_with("/query") || route.ends_with("/console");
+            assert!(needed > 0 || method == "get" || is_safe, "{route}");
             assert!(!route.starts_with("/v1/tokens") || operation["x-reach"] == "server");
             let method = method.to_uppercase();
             for (world, (api, rank, own)) in ["lobby", "main", "absent"]

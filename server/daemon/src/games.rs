@@ -1,0 +1,201 @@
+//! Runs each world's game on a thread of its own, from the first time that anything needs it.
+//!
+//! The network's threads never take a game's lock: they queue messages, and are handed bytes.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock, mpsc};
+
+use parking_lot::Mutex;
+use tokio::sync::OwnedSemaphorePermit;
+use voxhold_game::{ClientId, ContentError, Game, Library, Options, Output, Rights, Settings};
+use voxhold_rules::message::ToServer;
+use voxhold_rules::{Mode, limits::TICK};
+use voxhold_world::{ErrorKind, Pace, Ticker, Waker, World};
+
+use crate::access::{Caller, Role};
+use crate::server::State;
+use crate::{Config, Error};
+
+/// Messages that are taken in before the tick gets its turn.
+const INPUTS_AT_ONCE: usize = 1 << 14;
+
+pub(crate) struct Games {
+    folder: PathBuf,
+    /// Whether the folder is the default one, which needn't exist.
+    is_optional: bool,
+    inner: Mutex<Inner>,
+}
+
+#[derive(Default)]
+struct Inner {
+    /// Unless it is the built-in one.
+    library: Option<Arc<Library>>,
+    /// By world id.
+    running: HashMap<u64, (GameHandle, Ticker)>,
+    is_stopped: bool,
+}
+
+/// One world's running game.
+#[derive(Clone)]
+pub struct GameHandle {
+    game: Arc<Mutex<Game>>,
+    inputs: mpsc::Sender<(u64, Input)>,
+    waker: Waker,
+}
+
+/// What a session tells the game. The permit is its place in the queue.
+pub(crate) enum Input {
+    Connect(Rights, Box<dyn Fn(Output) + Send>),
+    Message(ToServer, OwnedSemaphorePermit),
+    Disconnect,
+}
+
+/// What a game's thread owns.
+struct Driver {
+    game: Arc<Mutex<Game>>,
+    inputs: mpsc::Receiver<(u64, Input)>,
+    clients: HashMap<u64, ClientId>,
+    outlets: HashMap<ClientId, Box<dyn Fn(Output) + Send>>,
+}
+
+impl Games {
+    /// Reads the content, if there is any of the operator's own.
+    pub fn open(config: &Config) -> Result<Self, Error> {
+        let stated = config.game.content.clone().filter(|path| !path.as_os_str().is_empty());
+        let is_optional = stated.is_none();
+        let folder = stated.unwrap_or_else(|| config.store.folder.join("content"));
+        let games = Self { folder, is_optional, inner: Mutex::default() };
+        games.inner.lock().library = games.read_content()?;
+        Ok(games)
+    }
+
+    /// Reads the content again, and gives it to every game. After an error, the old content stays.
+    pub fn reload(&self) -> Result<Arc<Library>, ContentError> {
+        let mut inner = self.inner.lock();
+        let library = self.read_content()?.unwrap_or_else(Library::built_in);
+        for (handle, _) in inner.running.values() {
+            handle.with(|game| game.set_library(library.clone()));
+        }
+        Ok(inner.library.insert(library).clone())
+    }
+
+    /// Ends every game, and saves its players.
+    pub fn stop(&self) {
+        *self.inner.lock() = Inner { is_stopped: true, ..Inner::default() };
+    }
+
+    fn read_content(&self) -> Result<Option<Arc<Library>>, ContentError> {
+        let is_there = !self.is_optional || self.folder.exists();
+        is_there.then(|| Library::load(&self.folder)).transpose()
+    }
+}
+
+impl State {
+    /// Starts the games of survival worlds, whose rule must be in force before any client edits.
+    pub fn start_survival_games(self: &Arc<Self>) -> Result<(), voxhold_world::Error> {
+        for world in self.worlds.list() {
+            if Settings::stored(&world)?.mode == Mode::Survival {
+                self.game(&world)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// A world's game, started if need be. It may block.
+    pub fn game(self: &Arc<Self>, world: &Arc<World>) -> Result<GameHandle, voxhold_world::Error> {
+        let unavailable = |cause| voxhold_world::Error::Refused(ErrorKind::Unavailable, cause);
+        let (mut inner, id) = (self.games.inner.lock(), world.info().id);
+        if let Some((handle, _)) = inner.running.get(&id) {
+            return Ok(handle.clone());
+        } else if inner.is_stopped {
+            return Err(unavailable("the server is stopping".into()));
+        }
+        let (state, waker) = (Arc::downgrade(self), Arc::new(OnceLock::<Waker>::new()));
+        let (asked, woken) = (state.clone(), waker.clone());
+        let options = Options {
+            seed: getrandom::u64().expect("the system has a source of randomness"),
+            is_admin: Arc::new(move |author| {
+                asked.upgrade().is_some_and(|state| state.access.is_admin(author))
+            }),
+            wake: Arc::new(move || woken.get().into_iter().for_each(Waker::wake)),
+        };
+        let library = inner.library.clone().unwrap_or_else(Library::built_in);
+        let game = Arc::new(Mutex::new(Game::open(world.clone(), library, options)?));
+        let ((sender, inputs), (clients, outlets)) = (mpsc::channel(), Default::default());
+        let mut driver = Driver { game: game.clone(), inputs, clients, outlets };
+        let ticker = Ticker::start("game", TICK, move |is_due| driver.step(is_due));
+        let ticker =
+            ticker.map_err(|cause| unavailable(format!("can't start a thread: {cause}")))?;
+        let waker = waker.get_or_init(|| ticker.waker().clone()).clone();
+        let handle = GameHandle { game, inputs: sender, waker };
+        inner.running.insert(id, (handle.clone(), ticker));
+        drop(inner);
+        world.when_deleted(move || {
+            _ = state.upgrade().map(|state| state.games.inner.lock().running.remove(&id))
+        });
+        Ok(handle)
+    }
+}
+
+impl GameHandle {
+    /// Uses the game between two ticks. It may block, and the tick waits for it.
+    pub fn with<T>(&self, call: impl FnOnce(&mut Game) -> T) -> T {
+        let result = call(&mut self.game.lock());
+        self.waker.wake();
+        result
+    }
+
+    /// Queues something from the session with this number.
+    pub(crate) fn send(&self, session: u64, input: Input) {
+        let waits_for_the_tick = matches!(input, Input::Message(ToServer::Inputs { .. }, _));
+        // A game that has stopped has no use for it.
+        _ = self.inputs.send((session, input));
+        if !waits_for_the_tick {
+            self.waker.wake();
+        }
+    }
+}
+
+impl Driver {
+    fn step(&mut self, is_due: bool) -> Pace {
+        let mut game = self.game.lock();
+        for (session, input) in self.inputs.try_iter().take(INPUTS_AT_ONCE) {
+            match (input, self.clients.get(&session).copied()) {
+                (Input::Connect(rights, outlet), _) => {
+                    let client = game.connect(rights);
+                    self.clients.insert(session, client);
+                    self.outlets.insert(client, outlet);
+                }
+                (Input::Message(message, _place), Some(client)) => game.handle(client, message),
+                (Input::Disconnect, Some(client)) => {
+                    game.disconnect(client);
+                    self.clients.remove(&session);
+                    self.outlets.remove(&client);
+                }
+                (_, None) => {}
+            }
+        }
+        // Whatever woke it may have given the next tick something to do.
+        let pace = if is_due { game.tick() } else { Pace::Tick };
+        game.drain(|client, output| self.outlets[&client](output));
+        if self.clients.is_empty() { pace } else { Pace::Tick }
+    }
+}
+
+impl Drop for Driver {
+    fn drop(&mut self) {
+        self.clients.values().for_each(|&client| self.game.lock().disconnect(client));
+    }
+}
+
+impl From<&Caller> for Rights {
+    fn from(caller: &Caller) -> Self {
+        let role = match caller.role {
+            Role::Viewer => voxhold_game::Role::Viewer,
+            Role::Builder => voxhold_game::Role::Builder,
+            Role::Admin => voxhold_game::Role::Admin,
+        };
+        Self { author: caller.author, role }
+    }
+}
