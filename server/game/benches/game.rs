@@ -22,8 +22,13 @@ fn main() {
         &["Tick", "Items falling", "Items at rest", "Worst", "Bytes a player"],
         &scenes.map(tick),
     );
-    let scenes =
-        [([1024, 64, 1024], 4), ([1024, 64, 1024], 16), ([1024, 64, 1024], 64), ([4096; 3], 64)];
+    let scenes = [
+        ([1024, 64, 1024], 4, 32),
+        ([1024, 64, 1024], 16, 32),
+        ([1024, 64, 1024], 64, 32),
+        ([4096; 3], 64, 32),
+        ([4096; 3], 64, 64),
+    ];
     print_table(
         &["100,000 entities", "Scan", "rstar", "Ratio", "Move", "rstar", "Ratio"],
         &scenes.map(scans),
@@ -53,7 +58,7 @@ fn tick((generator, side): (&str, i64)) -> Vec<String> {
         players.push((client, Input::default()));
     }
     let (mut times, mut bytes) = (Vec::new(), 0);
-    for first in 0..260 {
+    for first in 0..500 {
         // All are dropped at once. Those that are picked up or merged are then replaced.
         while first >= 40 && game.entity_count() < 11_000 {
             let at = Point::floor_of(place(&mut rng) + Pos::new(0, 12, 0));
@@ -85,23 +90,23 @@ fn tick((generator, side): (&str, i64)) -> Vec<String> {
         sorted.sort_unstable();
         format!("{:.2} ms", sorted[(sorted.len() - 1) * percent / 100].as_secs_f64() * 1e3)
     };
-    let (falling, resting) = (ranked(&times[42..56], 50), ranked(&times[100..], 50));
+    let (falling, resting) = (ranked(&times[42..200], 50), ranked(&times[400..], 50));
     vec![
         format!("{side}², {generator}"),
         falling,
         resting,
-        ranked(&times[100..], 100),
+        ranked(&times[42..], 100),
         (bytes / 1000).to_string(),
     ]
 }
 
-fn scans((size, radius): ([i64; 3], i64)) -> Vec<String> {
+fn scans((size, radius, cell): ([i64; 3], i64, u8)) -> Vec<String> {
     let mut rng = Rng::with_seed(2);
     let mut points = |count| -> Vec<Point> {
         (0..count).map(|_| size.map(|side| rng.i64(0..side * VOXEL)).into()).collect()
     };
     let (mut all, centres) = (points(100_000), points(2000));
-    let mut hash = SpatialHash::default();
+    let mut hash = SpatialHash::with_cell_side(cell);
     let handles: Vec<_> = all.iter().map(|&at| hash.insert(at, ())).collect();
     let entry = |index: usize, at: Point| GeomWithData::new(at.to_voxels(), index as u32);
     let mut tree =
@@ -151,7 +156,7 @@ fn scans((size, radius): ([i64; 3], i64)) -> Vec<String> {
         let each = |time: Duration| format!("{} ns", (time / count).as_nanos());
         [each(ours), each(theirs), format!("{:.1}×", theirs.div_duration_f64(ours))]
     };
-    let name = format!("{}×{}×{}, radius {radius}", size[0], size[1], size[2]);
+    let name = format!("{}×{}×{}, radius {radius}, cells of {cell}", size[0], size[1], size[2]);
     [name].into_iter().chain(cells(scan, 2000)).chain(cells(moves, 20_000)).collect()
 }
 

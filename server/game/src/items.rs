@@ -23,6 +23,8 @@ const MERGE_REACH: i64 = VOXEL;
 const TURNS: u64 = 4;
 /// Stacks that land, or despawn, in one tick. The rest wait their turn.
 const PER_TICK: usize = 64;
+/// Stacks that fall at once. More hang where they are until some have landed.
+const FALLING_PER_TICK: usize = 768;
 
 /// A stack that is about to enter the world.
 pub(crate) struct Thrown {
@@ -116,7 +118,7 @@ impl Game {
             self.wake_items();
         }
         let (Items { all, falling, landed, .. }, mut index) = (&mut self.items, 0);
-        while let Some(entry) = falling.get_mut(index) {
+        while let Some(entry) = falling.get_mut(index).filter(|_| index < FALLING_PER_TICK) {
             if let Some((id, handle, body)) = entry {
                 if !body.fall(&mut self.voxels) {
                     self.entities.move_to(*handle, body.at, Look::default());

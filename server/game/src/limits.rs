@@ -31,7 +31,7 @@ pub const ACTION_BURST: u32 = 200;
 /// How many actions a line of chat or a command counts as.
 pub const LINE_COST: u32 = 10;
 /// Datagrams to one player in a tick. In a larger crowd, entities take turns.
-pub const DATAGRAMS_PER_TICK: usize = 8;
+pub const DATAGRAMS_PER_TICK: usize = 4;
 /// Ticks between saves of a moving player's position.
 pub const SAVE_TICKS: u64 = 30 * SECOND;
 

@@ -51,7 +51,8 @@ impl Outer {
                 outer.saved.fill(ChunkBox::new(corner(min), corner(max)), Some(node));
             }
         }
-        Ok(outer)
+        // A copy has none of the spare room that growing left.
+        Ok(Self { saved: outer.saved.clone(), ..outer })
     }
 
     /// What the store holds for `pos`: `None` if it is untouched.

@@ -25,6 +25,7 @@ pub struct File {
 #[serde(deny_unknown_fields)]
 pub struct Block {
     pub name: Name,
+    #[serde(default, deserialize_with = "whole")]
     pub id: Option<u32>,
     #[serde(default)]
     pub aliases: Vec<Name>,
@@ -33,11 +34,11 @@ pub struct Block {
     #[serde(default)]
     pub unbreakable: bool,
     pub tool: Option<Name>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "whole")]
     pub tier: u8,
     #[serde(default, deserialize_with = "in_any_case")]
     pub collision: Option<Collision>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "whole")]
     pub light: u8,
     #[serde(default, deserialize_with = "in_any_case")]
     pub shape: Option<Shape>,
@@ -57,6 +58,7 @@ pub struct Block {
 #[serde(deny_unknown_fields)]
 pub struct Face {
     pub texture: Option<Name>,
+    #[serde(default, deserialize_with = "whole")]
     pub rotation: Option<u16>,
     pub transparent: Option<bool>,
 }
@@ -65,7 +67,9 @@ pub struct Face {
 #[serde(deny_unknown_fields)]
 pub struct Loot {
     pub item: Name,
+    #[serde(default, deserialize_with = "whole")]
     pub count: Option<u16>,
+    #[serde(default, deserialize_with = "whole")]
     pub max_count: Option<u16>,
     pub chance: Option<f32>,
     pub tool: Option<Name>,
@@ -75,13 +79,15 @@ pub struct Loot {
 #[serde(deny_unknown_fields)]
 pub struct Item {
     pub name: Name,
+    #[serde(default, deserialize_with = "whole")]
     pub id: Option<u32>,
     #[serde(default)]
     pub aliases: Vec<Name>,
+    #[serde(default, deserialize_with = "whole")]
     pub stack: Option<u16>,
     pub places: Option<Name>,
     pub tool: Option<Tool>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "whole")]
     pub food: u16,
     pub icon: Option<Name>,
 }
@@ -91,8 +97,10 @@ pub struct Item {
 pub struct Tool {
     #[serde(rename = "type")]
     pub kind: Name,
+    #[serde(default, deserialize_with = "whole")]
     pub tier: Option<u8>,
     pub speed: f32,
+    #[serde(deserialize_with = "whole")]
     pub durability: u32,
 }
 
@@ -100,6 +108,7 @@ pub struct Tool {
 #[serde(deny_unknown_fields)]
 pub struct Recipe {
     pub makes: Name,
+    #[serde(default, deserialize_with = "whole")]
     pub count: Option<u16>,
     #[serde(default)]
     pub pattern: Vec<String>,
@@ -173,4 +182,12 @@ fn in_any_case<'de, D: Deserializer<'de>, T: DeserializeOwned>(
 ) -> Result<Option<T>, D::Error> {
     let name = Option::<Name>::deserialize(deserializer)?;
     name.map(|name| T::deserialize(name.0.into_deserializer())).transpose()
+}
+
+/// Takes `3.0` for `3`, as programs that have only one kind of number write it.
+fn whole<'de, D: Deserializer<'de>, T: DeserializeOwned>(deserializer: D) -> Result<T, D::Error> {
+    let number = Option::<f64>::deserialize(deserializer)?;
+    let exact = number.filter(|number| number.fract() == 0.0).map(|number| (number as i64).into());
+    T::deserialize(exact.unwrap_or_else(|| serde_json::Value::from(number)))
+        .map_err(D::Error::custom)
 }

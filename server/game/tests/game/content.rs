@@ -12,7 +12,11 @@ fn file_as_people_save_it_gives_the_same_content() {
     let clean = load(&[("a.json", MARBLE.as_bytes())]).unwrap();
     let typed = format!(
         "\u{feff}{}",
-        MARBLE.replace('\n', "\r\n").replace("marble", " Marble").replace("slab", "SLAB")
+        MARBLE
+            .replace('\n', "\r\n")
+            .replace("marble", " Marble")
+            .replace("slab", "SLAB")
+            .replace("90", "90.0")
     );
     let saved =
         load(&[("A.JSON", typed.as_bytes()), ("._A.json", b"\0"), ("notes.txt", b"?")]).unwrap();

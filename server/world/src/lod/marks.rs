@@ -15,7 +15,7 @@ const PLACES: usize = 64;
 
 #[derive(Default)]
 pub(crate) struct Marks {
-    pages: HashMap<ChunkPos, Box<Page>>,
+    pages: HashMap<ChunkPos, Page>,
     /// The levels above the pages, brought up to date only when they are read.
     upper: HashMap<LodPos, u64>,
     /// For an x and z of the coarsest level, the y of each chunk in `upper`, the highest first.
@@ -29,11 +29,39 @@ pub(crate) struct Marks {
 }
 
 struct Page {
-    /// For each chunk of level 1. The children of one parent lie together.
-    versions: [u64; PLACES],
+    /// A bit for each chunk of level 1 that has a version. The children of one parent lie together.
+    marked: u64,
+    /// One for each of those bits, so that a lone edit costs a page 8 bytes and not 512.
+    versions: Box<[u64]>,
     /// Those that changed since [`Marks::take_changed`].
     changed: u64,
     is_folded: bool,
+}
+
+impl Page {
+    fn version(&self, place: usize) -> u64 {
+        if self.marked >> place & 1 == 1 { self.versions[self.rank(place)] } else { 0 }
+    }
+
+    fn all(&self) -> impl Iterator<Item = u64> {
+        (0..PLACES).map(|place| self.version(place))
+    }
+
+    #[inline]
+    fn raise(&mut self, place: usize, version: u64) {
+        let rank = self.rank(place);
+        if self.marked >> place & 1 == 0 {
+            self.marked |= 1 << place;
+            self.versions = [&self.versions[..rank], &[0], &self.versions[rank..]].concat().into();
+        }
+        self.versions[rank] = self.versions[rank].max(version);
+    }
+
+    /// How many marked places come before this one.
+    #[inline]
+    fn rank(&self, place: usize) -> usize {
+        (self.marked & !(u64::MAX << place)).count_ones() as usize
+    }
 }
 
 impl Marks {
@@ -68,6 +96,8 @@ impl Marks {
         if !repairs.is_empty() && store.writable().is_ok() {
             store.commit(&repairs)?;
         }
+        marks.unfolded.shrink_to_fit();
+        marks.changed.shrink_to_fit();
         Ok(marks)
     }
 
@@ -90,7 +120,7 @@ impl Marks {
             _ => 0..PLACES,
         };
         let page = self.pages.get(&pos.ancestor(PAGE_LEVEL).chunk);
-        page.map_or(0, |page| page.versions[places].iter().copied().fold(0, u64::max))
+        page.map_or(0, |page| places.map(|place| page.version(place)).fold(0, u64::max))
     }
 
     /// The marked chunks at `x`, `z` of `level`, the highest first, each as its y and newest commit.
@@ -142,7 +172,7 @@ impl Marks {
         let mut pages: Vec<ChunkPos> = chunks.into_iter().map(page_of).collect();
         pages.dedup();
         for (at, page) in pages.iter().filter_map(|at| self.pages.get_key_value(at)) {
-            let versions = (0..).zip(page.versions).filter(|&(_, version)| version != 0).collect();
+            let versions = (0..).zip(page.all()).filter(|&(_, version)| version != 0).collect();
             let origin = at.map(|axis| axis << PAGE_LEVEL).into();
             batch.put(Key::lod_marks(world, origin), &records::LodMarks { versions });
         }
@@ -150,9 +180,9 @@ impl Marks {
 
     #[inline]
     fn raise(&mut self, at: ChunkPos, place: usize, version: u64) {
-        let blank = || Box::new(Page { versions: [0; PLACES], changed: 0, is_folded: true });
+        let blank = || Page { marked: 0, versions: Box::default(), changed: 0, is_folded: true };
         let page = self.pages.entry(at).or_insert_with(blank);
-        page.versions[place] = page.versions[place].max(version);
+        page.raise(place, version);
         if page.changed == 0 {
             self.changed.push(at);
         }
@@ -169,7 +199,7 @@ impl Marks {
             self.pages.entry(at).and_modify(|page| page.is_folded = true);
             if !self.extent.is_some_and(|extent| extent.encloses(pos.voxels())) {
                 let places = pos.children().into_iter().flat_map(LodPos::children);
-                let marked = places.zip(self.pages[&at].versions).filter(|&(_, it)| it != 0);
+                let marked = places.zip(self.pages[&at].all()).filter(|&(_, it)| it != 0);
                 let boxes = marked.map(|(place, _)| place.voxels());
                 self.extent = boxes.chain(self.extent).reduce(VoxelBox::hull);
             }
