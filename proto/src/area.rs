@@ -1,7 +1,5 @@
 //! The parts of a world that a client can subscribe to, and which chunks they cover.
 
-use alloc::format;
-
 use voxhold_voxel::lod::MAX_LEVEL;
 use voxhold_voxel::{CHUNK_SIDE, ChunkBox, ChunkPos, Pos, VoxelBox};
 
@@ -27,8 +25,12 @@ impl Area {
     /// Checks that these areas may make up one view.
     pub fn check_view(areas: &[Self]) -> Result<(), Refusal> {
         if areas.len() > limits::VIEW_AREAS {
-            let message = format!("a view may have {} areas; drop one first", limits::VIEW_AREAS);
-            return Err(Refusal::new(ErrorCode::TooLarge, message));
+            let full = format_args!("a view may have {} areas; drop one first", limits::VIEW_AREAS);
+            return Err(Refusal::detailed(
+                ErrorCode::TooLarge,
+                "the view has too many areas",
+                full,
+            ));
         }
         let mut regions = 0u128;
         for area in areas {
@@ -39,8 +41,13 @@ impl Area {
                 }
             };
             if core.is_empty() || !VoxelBox::WORLD.encloses(core) {
-                let message = format!("{core} is empty or outside the world, which ends at ±2^52");
-                return Err(Refusal::new(ErrorCode::Invalid, message));
+                let full =
+                    format_args!("{core} is empty or outside the world, which ends at ±2^52");
+                return Err(Refusal::detailed(
+                    ErrorCode::Invalid,
+                    "the area is empty or outside the world",
+                    full,
+                ));
             }
             let top = area.horizon().map_or(0, Horizon::top_level);
             if top > MAX_LEVEL {
@@ -52,14 +59,12 @@ impl Area {
             regions = (0..=top).fold(regions, |sum, _| sum.saturating_add(each));
         }
         if regions > limits::VIEW_REGIONS as u128 {
-            // Printing 128 bits would take 2 KB of a device's flash.
-            let regions = u64::try_from(regions).unwrap_or(u64::MAX);
-            let message = format!(
+            let full = format_args!(
                 "the view spans {regions} regions of 128×128×128 voxels; one view may span {}. \
                  Ask for less at a time",
                 limits::VIEW_REGIONS
             );
-            return Err(Refusal::new(ErrorCode::TooLarge, message));
+            return Err(Refusal::detailed(ErrorCode::TooLarge, "the view is too large", full));
         }
         Ok(())
     }
@@ -67,7 +72,7 @@ impl Area {
     /// The voxel in the middle.
     pub fn middle(self) -> Pos {
         match self {
-            Self::Box(VoxelBox { min, max }) => min + (max - min).map(|side| side / 2),
+            Self::Box(VoxelBox { min, max }) => min + (max - min).map(|side| side >> 1),
             Self::Around { centre, .. } | Self::Horizon(Horizon { centre, .. }) => centre,
         }
     }

@@ -1,6 +1,5 @@
 //! Frames: a varint length, then a protobuf message. A length is checked before its bytes are kept.
 
-use alloc::format;
 use alloc::vec::Vec;
 
 use bytes::{Buf, Bytes, BytesMut};
@@ -106,5 +105,6 @@ fn decode<M: Message + Default>(frame: Bytes) -> Result<M, Refusal> {
 }
 
 fn too_large(length: u64, limit: usize) -> Refusal {
-    Refusal::new(ErrorCode::TooLarge, format!("a frame has {length} bytes; the limit is {limit}"))
+    let full = format_args!("a frame has {length} bytes; the limit is {limit}");
+    Refusal::detailed(ErrorCode::TooLarge, "a frame is too large", full)
 }

@@ -1,6 +1,7 @@
 //! A typed reason for not doing something, as it crosses the wire.
 
 use alloc::string::{String, ToString};
+use core::fmt;
 
 use crate::ErrorCode;
 use crate::message::Refused;
@@ -19,6 +20,13 @@ impl Refusal {
     /// A refusal with this code and message.
     pub fn new(code: ErrorCode, message: impl ToString) -> Self {
         Self { code, message: message.to_string() }
+    }
+
+    /// A refusal whose message is `full`, or on bare metal `brief`, since formatting numbers takes
+    /// 3 KB of flash.
+    #[inline(always)]
+    pub fn detailed(code: ErrorCode, brief: &str, full: fmt::Arguments<'_>) -> Self {
+        if cfg!(target_os = "none") { Self::new(code, brief) } else { Self::new(code, full) }
     }
 
     /// The refusal of bytes that break the protocol. `what` names them.

@@ -48,7 +48,8 @@ impl<P: Point> Bounds<P> {
     /// Whether the box holds no point.
     #[inline]
     pub fn is_empty(self) -> bool {
-        self.size().contains(&0)
+        let [min, max]: [[i64; 3]; 2] = [self.min.into(), self.max.into()];
+        (0..3).any(|axis| max[axis] <= min[axis])
     }
 
     /// Whether `point` is inside.
@@ -117,10 +118,22 @@ impl<P: Point> Bounds<P> {
 
     /// Every point: x fastest, then y, then z.
     pub fn iter(self) -> impl Iterator<Item = P> + Clone {
-        let [x0, y0, z0] = self.min.into();
-        let [x1, y1, z1] = if self.is_empty() { self.min } else { self.max }.into();
-        (z0..z1).flat_map(move |z| {
-            (y0..y1).flat_map(move |y| (x0..x1).map(move |x| P::from([x, y, z])))
+        let [min, max]: [[i64; 3]; 2] = [self.min.into(), self.max.into()];
+        let (mut next, mut done) = (min, self.is_empty());
+        core::iter::from_fn(move || {
+            if done {
+                return None;
+            }
+            let point = P::from(next);
+            for axis in 0..3 {
+                next[axis] += 1;
+                if next[axis] < max[axis] {
+                    return Some(point);
+                }
+                next[axis] = min[axis];
+            }
+            done = true;
+            Some(point)
         })
     }
 }

@@ -13,8 +13,14 @@ pub trait Point: Copy + Eq + From<[i64; 3]> + Into<[i64; 3]> {
     /// Combines two points axis by axis.
     #[inline]
     fn zip(self, other: Self, f: impl Fn(i64, i64) -> i64) -> Self {
-        let (a, b): ([i64; 3], [i64; 3]) = (self.into(), other.into());
-        Self::from([f(a[0], b[0]), f(a[1], b[1]), f(a[2], b[2])])
+        let (mut a, b): ([i64; 3], [i64; 3]) = (self.into(), other.into());
+        // A build for speed unrolls this, and one for size doesn't.
+        let mut axis = 0;
+        while axis < 3 {
+            a[axis] = f(a[axis], b[axis]);
+            axis += 1;
+        }
+        Self::from(a)
     }
 }
 
@@ -61,7 +67,7 @@ macro_rules! point {
             /// Applies `f` to each coordinate.
             #[inline]
             pub fn map(self, f: impl Fn(i64) -> i64) -> Self {
-                Self::new(f(self.x), f(self.y), f(self.z))
+                self.zip(self, |axis, _| f(axis))
             }
 
             /// The coordinates as `[x, y, z]`.

@@ -8,7 +8,13 @@ use alloc::vec::Vec;
 /// Appends `value`, seven bits a byte.
 #[inline]
 pub fn write(out: &mut Vec<u8>, value: impl Into<u128>) {
-    let mut value = value.into();
+    write_wide(out, value.into());
+}
+
+/// Not generic, so that a build for size has one copy.
+#[cfg_attr(target_os = "none", inline(never))]
+#[cfg_attr(not(target_os = "none"), inline(always))]
+fn write_wide(out: &mut Vec<u8>, mut value: u128) {
     while value >= 0x80 {
         out.push(value as u8 | 0x80);
         value >>= 7;
@@ -32,6 +38,13 @@ pub fn write_bytes(out: &mut Vec<u8>, bytes: &[u8]) {
 /// Reads what [`write()`] wrote.
 #[inline]
 pub fn read<T: TryFrom<u128>>(input: &mut &[u8]) -> Option<T> {
+    read_wide(input)?.try_into().ok()
+}
+
+/// Not generic, so that a build for size has one copy.
+#[cfg_attr(target_os = "none", inline(never))]
+#[cfg_attr(not(target_os = "none"), inline(always))]
+fn read_wide(input: &mut &[u8]) -> Option<u128> {
     let mut value = 0u128;
     for shift in (0..128).step_by(7) {
         let byte = *input.split_off_first()?;
@@ -41,7 +54,7 @@ pub fn read<T: TryFrom<u128>>(input: &mut &[u8]) -> Option<T> {
         }
         value |= bits << shift;
         if byte < 0x80 {
-            return value.try_into().ok();
+            return Some(value);
         }
     }
     None

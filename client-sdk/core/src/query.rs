@@ -9,7 +9,6 @@ use voxhold_proto::payload::bulk::{self, Bulk};
 use voxhold_proto::payload::query;
 use voxhold_voxel::{Answer, Query};
 
-use crate::requests::Request;
 use crate::{Replica, Reply, RequestId, Session};
 
 /// The server's answer to a query, not yet unpacked.
@@ -32,7 +31,7 @@ impl<R: Replica> Session<R> {
     pub fn query(&mut self, channel: u8, query: &Query) -> Result<RequestId, Refusal> {
         let request = self.requests.reserve(self.allowance.requests)?;
         let kind = Kind::Query(query::write(channel, query).into());
-        self.requests.insert(request, Request { kind, predicted: Vec::new() });
+        self.requests.insert(request, kind, Vec::new());
         Ok(request)
     }
 
@@ -41,7 +40,7 @@ impl<R: Replica> Session<R> {
         let ops = bulk::write(ops)?.into();
         let request = self.requests.reserve(self.allowance.requests)?;
         let kind = Kind::Edit(message::Edit { id: self.retry_id(request), ops, bulk: true });
-        self.requests.insert(request, Request { kind, predicted: Vec::new() });
+        self.requests.insert(request, kind, Vec::new());
         Ok(request)
     }
 

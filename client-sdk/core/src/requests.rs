@@ -34,7 +34,9 @@ pub struct Requests {
 
 #[derive(Debug)]
 pub struct Request {
-    pub kind: Kind,
+    frame: Vec<u8>,
+    /// The size of its operations, if it is an edit.
+    edit_bytes: Option<usize>,
     /// The chunks with a prediction of it.
     pub predicted: Vec<ChunkPos>,
 }
@@ -50,8 +52,11 @@ impl Requests {
         Ok(RequestId(self.last))
     }
 
-    pub fn insert(&mut self, id: RequestId, request: Request) {
-        self.waiting.push_back((id, request));
+    pub fn insert(&mut self, id: RequestId, kind: Kind, predicted: Vec<ChunkPos>) {
+        let edit_bytes = if let Kind::Edit(edit) = &kind { Some(edit.ops.len()) } else { None };
+        let mut frame = Vec::new();
+        frame::write(&mut frame, &ClientMessage { request: id.0, kind: Some(kind) });
+        self.waiting.push_back((id, Request { frame, edit_bytes, predicted }));
     }
 
     /// Appends the frames of as many unsent requests as the server will take.
@@ -63,7 +68,7 @@ impl Requests {
             {
                 break;
             }
-            frame::write(out, &ClientMessage { request: id.0, kind: Some(request.kind.clone()) });
+            out.extend_from_slice(&request.frame);
             (self.sent, self.in_flight, self.bytes_in_flight) = (id.0, self.in_flight + 1, bytes);
         }
         self.ever_sent = self.ever_sent.max(self.sent);
@@ -82,7 +87,7 @@ impl Requests {
     /// The oldest request, and whether it is an edit that a server may have applied.
     pub fn oldest(&self) -> Option<(RequestId, bool)> {
         let &(id, ref request) = self.waiting.front()?;
-        Some((id, id.0 <= self.ever_sent && matches!(request.kind, Kind::Edit(_))))
+        Some((id, id.0 <= self.ever_sent && request.edit_bytes.is_some()))
     }
 
     /// Marks every request as unsent.
@@ -93,6 +98,6 @@ impl Requests {
 
 impl Request {
     fn bytes(&self) -> usize {
-        if let Kind::Edit(edit) = &self.kind { edit.ops.len() } else { 0 }
+        self.edit_bytes.unwrap_or(0)
     }
 }

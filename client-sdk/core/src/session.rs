@@ -1,6 +1,5 @@
 //! A client's state across connections, and everything that it sends.
 
-use alloc::format;
 use alloc::vec::Vec;
 
 use voxhold_proto::frame::{self, Deframer};
@@ -12,7 +11,7 @@ use voxhold_voxel::{ChunkPos, Effect, varint};
 
 use crate::allowance::{Allowance, Events, Parts};
 use crate::predict::Predictions;
-use crate::requests::{Request, Requests};
+use crate::requests::Requests;
 use crate::view::View;
 use crate::{Config, Coverage, Event, Map, Replica, Reply, RequestId, Subscription, WorldInfo};
 
@@ -163,20 +162,24 @@ impl<R: Replica> Session<R> {
         let predicted = self.predictions.add(request, ops, held);
         self.events.extend(predicted.iter().copied().map(Event::Predicted));
         let kind = Kind::Edit(Edit { id: self.retry_id(request), ops: packed.into(), bulk: false });
-        self.requests.insert(request, Request { kind, predicted });
+        self.requests.insert(request, kind, predicted);
         Ok(request)
     }
 
     /// Asks for the id of the material with this name.
     pub fn lookup(&mut self, name: &str) -> Result<RequestId, Refusal> {
         if name.len() > limits::MATERIAL_NAME_BYTES {
-            let message =
-                format!("a material's name has at most {} bytes", limits::MATERIAL_NAME_BYTES);
-            return Err(Refusal::new(ErrorCode::Invalid, message));
+            let full =
+                format_args!("a material's name has at most {} bytes", limits::MATERIAL_NAME_BYTES);
+            return Err(Refusal::detailed(
+                ErrorCode::Invalid,
+                "the material's name is too long",
+                full,
+            ));
         }
         let request = self.requests.reserve(self.allowance.requests)?;
         let kind = Kind::Lookup(name.into());
-        self.requests.insert(request, Request { kind, predicted: Vec::new() });
+        self.requests.insert(request, kind, Vec::new());
         Ok(request)
     }
 

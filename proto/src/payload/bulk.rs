@@ -1,6 +1,5 @@
 //! The operations of a bulk edit, whose result depends on what the world holds.
 
-use alloc::format;
 use alloc::vec::Vec;
 
 use voxhold_voxel::{Clip, Filter, Pos, Shape, Value, VoxelBox};
@@ -46,8 +45,8 @@ pub fn write(ops: &[Bulk]) -> Result<Vec<u8>, Refusal> {
         }
     }
     if packed.len() + limits::ENVELOPE_BYTES > limits::EDIT_FRAME_BYTES {
-        let message = format!("an edit may take {} bytes. Split it", limits::EDIT_FRAME_BYTES);
-        return Err(Refusal::new(ErrorCode::TooLarge, message));
+        let full = format_args!("an edit may take {} bytes. Split it", limits::EDIT_FRAME_BYTES);
+        return Err(Refusal::detailed(ErrorCode::TooLarge, "the edit is too large", full));
     }
     Ok(packed)
 }
@@ -90,10 +89,10 @@ impl Budget {
         {
             return Ok(());
         }
-        let message = format!(
+        let full = format_args!(
             "an edit may have {EDIT_OPS} operations, and paste {CLIP_VOXELS} voxels of {CLIP_VALUES} \
              values. Split it"
         );
-        Err(Refusal::new(ErrorCode::TooLarge, message))
+        Err(Refusal::detailed(ErrorCode::TooLarge, "the edit is too large", full))
     }
 }

@@ -1,6 +1,5 @@
 //! The operations of an edit. Each position is a step from the one before.
 
-use alloc::format;
 use alloc::vec::Vec;
 
 use voxhold_voxel::{Point, Pos, Value, VoxelBox, varint};
@@ -99,8 +98,8 @@ pub fn read(payload: &[u8]) -> impl Iterator<Item = Result<Op, Refusal>> {
 }
 
 fn too_many() -> Refusal {
-    let message = format!("an edit may have {} operations. Split it", limits::EDIT_OPS);
-    Refusal::new(ErrorCode::TooLarge, message)
+    let full = format_args!("an edit may have {} operations. Split it", limits::EDIT_OPS);
+    Refusal::detailed(ErrorCode::TooLarge, "the edit has too many operations", full)
 }
 
 fn write_step(out: &mut Vec<u8>, from: Pos, to: Pos) {

@@ -82,7 +82,9 @@ pub fn read_answer(payload: &[u8]) -> Result<Answer, Refusal> {
         Some(match take::<u8>(input)? {
             0 => Answer::Any(take(input)?),
             1 => Answer::Count(take(input)?),
-            2 => Answer::Histogram(rest(input, |input| Some((take(input)?, take(input)?)))?),
+            2 => Answer::Histogram(rest::<(u128, u128), _>(input, |input| {
+                Some((take(input)?, take(input)?))
+            })?),
             3 => Answer::Hits(Hits { more: take(input)?, found: rest(input, take)? }),
             4 => Answer::Copy(take(input)?),
             5 if input.is_empty() => Answer::Nearest(None),
@@ -112,11 +114,16 @@ fn whole<T>(
 }
 
 /// Items up to the end of `input`.
-fn rest<T, C: FromIterator<T>>(
+fn rest<T, C: Default + Extend<T> + IntoIterator<Item = T>>(
     input: &mut &[u8],
     item: impl FnMut(&mut &[u8]) -> Option<T>,
 ) -> Option<C> {
-    super::items(core::mem::take(input), "answer", item).map(Result::ok).collect()
+    // Collecting a map would link a sort.
+    let mut all = C::default();
+    for item in super::items(core::mem::take(input), "answer", item) {
+        all.extend([item.ok()?]);
+    }
+    Some(all)
 }
 
 impl Term for Hit {

@@ -73,6 +73,7 @@ impl Layers {
     }
 
     /// Checks the packet's header and gets ready to read its bottom layer.
+    #[inline]
     pub fn start<'a>(&'a mut self, packet: &'a [u8]) -> Result<LayerReader<'a>, DecodeError> {
         let Header { encoding, palette, body } = Header::parse(packet)?;
         let source = match encoding {
@@ -103,6 +104,8 @@ impl<'a> LayerReader<'a> {
     ///
     /// Damage may show only at the top layer, with wrong voxels before it. So read a packet through
     /// once when it arrives, and from then on stop at whichever layer you need.
+    // Inlined so that a device builds this for size, and only the `compact` decoder for speed.
+    #[inline]
     pub fn next_layer(&mut self) -> Result<Option<Layer<'_>>, DecodeError> {
         let y = self.y;
         if y == CHUNK_SIDE {
@@ -115,8 +118,9 @@ impl<'a> LayerReader<'a> {
             Source::Uniform => true,
             Source::Compact(decoder) => decoder.layer(self.model, y).is_some(),
             Source::Packed(body) if bits == 16 => {
-                let layer = Layer { y, cells: *wide.insert(Cells::Wide(body.as_chunks().0)) };
-                (0..CHUNK_SIDE).all(|z| (0..CHUNK_SIDE).all(|x| layer.index(x, z) < entries))
+                let cells = body.as_chunks().0;
+                wide = Some(Cells::Wide(cells));
+                y > 0 || cells.iter().all(|&cell| usize::from(u16::from_le_bytes(cell)) < entries)
             }
             Source::Packed(body) => self.model.rows.iter_mut().enumerate().all(|(z, row)| {
                 let row_bytes = CHUNK_SIDE / 8 * bits;

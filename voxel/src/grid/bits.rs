@@ -33,6 +33,7 @@ pub fn pack(indices: &[u8], bits: usize, bytes: &mut [u8]) {
 }
 
 /// The inverse of [`pack`].
+#[inline]
 pub fn unpack(bytes: &[u8], bits: usize, indices: &mut [u8]) {
     fn sized<const BITS: usize>(bytes: &[u8], indices: &mut [u8]) {
         for (eight, from) in indices.as_chunks_mut().0.iter_mut().zip(bytes.as_chunks::<BITS>().0) {

@@ -29,21 +29,22 @@ impl<const PADDED: usize> Mesher<PADDED> {
         if detail != Detail::Full {
             self.fill_under_surface(size);
         }
-        self.axis::<1, _, _, _>(source, &mut sink);
+        self.across(axis::<1>(), source, &mut sink);
         if detail != Detail::Tops {
-            self.axis::<2, _, _, _>(source, &mut sink);
+            self.across(axis::<2>(), source, &mut sink);
             self.turn_to_x();
             if source.options.occlusion || detail != Detail::Full {
                 self.solid.iter_mut().for_each(transpose_padded);
             }
-            self.axis::<0, _, _, _>(source, &mut sink);
+            self.across(axis::<0>(), source, &mut sink);
         }
     }
 
     /// Meshes the faces that look along one axis, either way.
     #[inline(never)]
-    fn axis<const AXIS: usize, I, O, C>(
+    fn across<I, O, C>(
         &self,
+        axis: impl Axis,
         source: &Source<I, O, C>,
         sink: &mut impl FnMut(Quad),
     ) where
@@ -51,24 +52,23 @@ impl<const PADDED: usize> Mesher<PADDED> {
         O: Fn([i32; 3]) -> Option<MaterialId>,
         C: Fn(MaterialId) -> Class,
     {
-        let (options, last) = (source.options, source.size[AXIS] - 1);
-        let voxel = |layer, u, v| [[layer, u, v], [u, layer, v], [u, v, layer]][AXIS];
+        let (options, last) = (source.options, source.size[axis()] - 1);
+        let voxel = |layer, u, v| [[layer, u, v], [u, layer, v], [u, v, layer]][axis()];
         let material = |layer: usize, u: usize, v: usize| {
             let at = voxel(layer, u, v);
-            let solid =
-                || row::<AXIS, PADDED, _>(&self.solid, layer + 1, v + 1) >> (u + 1) & 1 == 1;
+            let solid = || row(axis, &self.solid, layer + 1, v + 1) >> (u + 1) & 1 == 1;
             let plain = options.detail == Detail::Full || !solid();
             if plain { (source.inside)(at) } else { source.solid_from(at) }
         };
         let (mut both, mut same) = ([[0; PADDED]; 2], Joins::NONE);
         let mut shade = Shade::NONE;
         for layer in 0..=last {
-            let any = self.faces::<AXIS>(layer, last, &mut both);
+            let any = self.faces(axis, layer, last, &mut both);
             if any == [0; 2] {
                 continue;
             }
-            self.matches::<AXIS>(layer, &mut same);
-            for (faces, &face) in both.iter_mut().zip(&Face::ALL[2 * AXIS..]) {
+            self.matches(axis, layer, &mut same);
+            for (faces, &face) in both.iter_mut().zip(&Face::ALL[2 * axis()..]) {
                 let unwanted = options.detail == Detail::Tops && face != Face::Up;
                 if unwanted || any[usize::from(face.is_positive())] == 0 {
                     continue;
@@ -82,7 +82,7 @@ impl<const PADDED: usize> Mesher<PADDED> {
                     for (v, faces) in faces.iter_mut().enumerate() {
                         for u in ones(*faces) {
                             let mut front = voxel(layer, u, v).map(|axis| axis as i32);
-                            front[AXIS] += if face.is_positive() { 1 } else { -1 };
+                            front[axis()] += if face.is_positive() { 1 } else { -1 };
                             let other = (source.outside)(front);
                             let hidden = other
                                 .map_or(!options.close_edges, |id| id == material(layer, u, v));
@@ -92,8 +92,7 @@ impl<const PADDED: usize> Mesher<PADDED> {
                 }
                 let joins = if options.occlusion {
                     let front = layer + 2 * usize::from(face.is_positive());
-                    let front =
-                        core::array::from_fn(|v| row::<AXIS, PADDED, _>(&self.solid, front, v));
+                    let front = core::array::from_fn(|v| row(axis, &self.solid, front, v));
                     shade.cast(front, &same);
                     &shade.joins
                 } else {
@@ -116,8 +115,9 @@ impl<const PADDED: usize> Mesher<PADDED> {
     /// Finds a layer's faces, looking back and looking on, and returns the union of each one's rows.
     /// Those on the outside of the box have yet to be compared with the material there.
     #[inline(always)]
-    fn faces<const AXIS: usize>(
+    fn faces(
         &self,
+        axis: impl Axis,
         layer: usize,
         last: usize,
         both: &mut [Plane<PADDED>; 2],
@@ -126,10 +126,10 @@ impl<const PADDED: usize> Mesher<PADDED> {
         let (inner, mut any) = (if layer < last { u32::MAX } else { 0 }, [0; 2]);
         let [backs, ons] = both;
         for v in 0..Self::SIDE {
-            let visible = row::<AXIS, PADDED, _>(&self.visible, layer, v);
-            let same = |layer| row::<AXIS, PADDED, _>(&self.same[AXIS], layer, v);
-            let solid = |layer| (row::<AXIS, PADDED, _>(&self.solid, layer, v + 1) >> 1) as u32;
-            let [back, on] = match AXIS {
+            let visible = row(axis, &self.visible, layer, v);
+            let same = |layer| row(axis, &self.same[axis()], layer, v);
+            let solid = |layer| (row(axis, &self.solid, layer, v + 1) >> 1) as u32;
+            let [back, on] = match axis() {
                 0 => [visible, same(layer)],
                 _ => [
                     visible & !(solid(layer) | same(layer)),
@@ -143,11 +143,10 @@ impl<const PADDED: usize> Mesher<PADDED> {
 
     /// Finds which voxels of a layer match the one before them.
     #[inline(always)]
-    fn matches<const AXIS: usize>(&self, layer: usize, same: &mut Joins<PADDED>) {
-        let tangents = Face::ALL[2 * AXIS].tangents();
+    fn matches(&self, axis: impl Axis, layer: usize, same: &mut Joins<PADDED>) {
+        let tangents = Face::ALL[2 * axis()].tangents();
         for v in 0..Self::SIDE {
-            [same.u[v], same.v[v]] =
-                tangents.map(|axis| row::<AXIS, PADDED, _>(&self.same[axis], layer, v));
+            [same.u[v], same.v[v]] = tangents.map(|along| row(axis, &self.same[along], layer, v));
         }
     }
 
@@ -186,12 +185,28 @@ where
     }
 }
 
-/// One row of a layer across `AXIS`. For x, the planes must have been turned.
+/// One row of a layer across `axis`. For x, the planes must have been turned.
 #[inline(always)]
-fn row<const AXIS: usize, const N: usize, T: Copy>(
-    rows: &[[T; N]; N],
-    layer: usize,
-    v: usize,
-) -> T {
-    if AXIS == 2 { rows[layer][v] } else { rows[v][layer] }
+fn row<const N: usize, T: Copy>(axis: impl Axis, rows: &[[T; N]; N], layer: usize, v: usize) -> T {
+    if axis() == 2 { rows[layer][v] } else { rows[v][layer] }
+}
+
+/// Gives an axis: 0, 1 or 2.
+trait Axis: Fn() -> usize + Copy {}
+
+impl<F: Fn() -> usize + Copy> Axis for F {}
+
+/// Each axis has a type of its own, and so a copy of the code with its number built in.
+#[cfg(not(target_os = "none"))]
+fn axis<const AXIS: usize>() -> impl Axis {
+    || AXIS
+}
+
+/// On bare metal they share one type, which saves 3 KB of flash.
+#[cfg(target_os = "none")]
+fn axis<const AXIS: usize>() -> impl Axis {
+    fn shared(axis: usize) -> impl Axis {
+        move || axis
+    }
+    shared(AXIS)
 }

@@ -66,6 +66,7 @@ impl Search {
     }
 
     /// A box around every voxel that could beat the best.
+    #[inline]
     fn bounds(&self) -> VoxelBox {
         VoxelBox::at(self.centre).grown(self.limit.isqrt() as i64)
     }

@@ -62,6 +62,7 @@ impl Ray {
 
     /// The ray from `offset` past the low corner of `voxel`. Stays exact far from the world's
     /// centre, where an `f64` has no room for fractions.
+    #[inline]
     pub fn from_voxel(
         voxel: Pos,
         offset: [f64; 3],
@@ -98,7 +99,8 @@ impl Ray {
     }
 
     /// When the ray has made `steps` steps along `axis`.
-    #[inline]
+    #[cfg_attr(target_os = "none", inline(never))]
+    #[cfg_attr(not(target_os = "none"), inline)]
     fn time(&self, axis: usize, steps: i64) -> u64 {
         match steps {
             ..=0 => 0,
@@ -168,6 +170,7 @@ impl Cast {
         (enter < leave).then_some((enter, leave))
     }
 
+    #[inline]
     pub fn offer(&mut self, area: VoxelBox, value: Option<Value>) {
         if let Some((enter, _)) = self.passage(area) {
             (self.limit, self.best) = (enter, Some(value));
@@ -202,6 +205,7 @@ impl Cast {
     }
 }
 
+#[inline]
 fn normalised(direction: [f64; 3]) -> Option<[f64; 3]> {
     let longest = direction.iter().fold(0.0, |longest, axis| axis.abs().max(longest));
     if longest == 0.0 || !direction.iter().all(|axis| axis.is_finite()) {

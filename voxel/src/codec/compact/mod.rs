@@ -139,6 +139,7 @@ fn decode_with<W: Machine>(body: &[u8], entries: usize) -> Option<Indices> {
 
 impl Decoder<'_> {
     /// Turns the model's rows into layer `y`, unless the bytes prove to be damaged.
+    #[inline(never)]
     pub fn layer(&mut self, model: &mut Model, y: usize) -> Option<()> {
         self.layer_with::<Native>(model, y)
     }

@@ -1,0 +1,10 @@
+//! The calls of [`voxhold_footprint::game`].
+#![no_std]
+#![no_main]
+
+#[allow(unsafe_code, reason = "nothing else has this name")]
+#[unsafe(no_mangle)]
+extern "C" fn _start() -> ! {
+    voxhold_footprint::game();
+    voxhold_footprint::halt()
+}
