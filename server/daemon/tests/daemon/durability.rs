@@ -36,8 +36,9 @@ fn edit(writer: i64, number: i64) -> Value {
 }
 
 impl Ledger {
-    /// Edits from every writer until the server is killed, after `delay`.
+    /// Edits from every writer until the server is killed, `delay` after the first is answered.
     fn run(&self, server: Server, delay: Duration) {
+        let before = self.total();
         std::thread::scope(|scope| {
             for (writer, acknowledged) in (0..).zip(&self.acknowledged) {
                 let api = server.api.clone();
@@ -56,6 +57,7 @@ impl Ledger {
                     }
                 });
             }
+            wait_for("an edit to be answered", || (self.total() > before).then_some(()));
             std::thread::sleep(delay);
             drop(server);
         });
@@ -101,7 +103,6 @@ fn no_acknowledged_edit_is_lost_or_half_applied_in_fifty_kills() {
         }
         ledger.run(server, Duration::from_millis(rng.u64(5..120)));
     }
-    assert!(ledger.total() > 0);
     ledger.check(&serve(&folder).api, i64::MAX);
 }
 
@@ -184,7 +185,6 @@ fn as_root_no_acknowledged_edit_is_lost_in_a_power_cut() {
         ledger.run(server, Duration::from_millis(rng.u64(5..500)));
         disk = disk.cut(&scratch.path().join(format!("{round}.img")));
     }
-    assert!(ledger.total() > 0);
     ledger.check(&serve(&disk.folder()).api, i64::MAX);
 }
 
