@@ -52,8 +52,8 @@ impl Default for Allowance {
 
 impl Events {
     pub fn for_device() -> Self {
-        // With the notice that follows them, they fill a queue of 16.
-        Self { queue: VecDeque::new(), limit: Some(15) }
+        // With the notice that follows them, and `Ready`, they fill a queue of 16.
+        Self { queue: VecDeque::new(), limit: Some(14) }
     }
 
     pub fn push_back(&mut self, mut event: Event) {
@@ -69,10 +69,15 @@ impl Events {
                     return;
                 }
             }
-            // The rest can be read from the session, but an answer can't.
-            let vital = matches!(event, Event::Answered(..) | Event::Connected { .. });
+            // The rest can be read from the session, but programs wait for these.
+            let is_ready = |event: &Event| matches!(event, Event::Ready(_));
+            let vital =
+                is_ready(&event) || matches!(event, Event::Answered(..) | Event::Connected { .. });
+            if is_ready(&event) {
+                self.queue.retain(|known| !is_ready(known));
+            }
             if self.queue.len() >= limit && !vital {
-                if matches!(self.queue.back(), Some(Event::Lagged)) {
+                if self.queue.iter().rev().take(2).any(|known| matches!(known, Event::Lagged)) {
                     return;
                 }
                 event = Event::Lagged;
@@ -132,5 +137,26 @@ impl Parts {
 impl Default for Parts {
     fn default() -> Self {
         Self::Heap(Vec::new())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use voxhold_voxel::ChunkPos;
+
+    use super::*;
+    use crate::Coverage;
+
+    #[test]
+    fn ready_survives_a_full_queue_without_growing_it() {
+        let mut events = Events::for_device();
+        for x in 0..100 {
+            events.push_back(Event::Loaded(ChunkPos::new(x * 4, 0, 0).into()));
+            if x % 40 == 19 {
+                events.push_back(Event::Ready(Coverage::Whole));
+            }
+        }
+        assert_eq!(events.queue.len(), 16);
+        assert!(events.queue.iter().skip(14).eq(&[Event::Lagged, Event::Ready(Coverage::Whole)]));
     }
 }

@@ -20,7 +20,8 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::{Entry, FORMAT_VERSION, Key};
 
-const MAGIC: &[u8; 8] = b"VXHBKP\r\n";
+/// What every backup starts with.
+pub const MAGIC: &[u8; 8] = b"VXHBKP\r\n";
 /// The layout of the file itself, apart from the format of the records in it.
 const LAYOUT: u8 = 1;
 const BLOCK_BYTES: usize = 256 << 10;

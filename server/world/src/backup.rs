@@ -162,8 +162,7 @@ impl Contents {
     /// Restores from `input`, the backup that these are the contents of, into a store whose worlds
     /// aren't open. Each world gets a new epoch. Progress is in bytes.
     ///
-    /// A table that belongs to no world, such as that of tokens, is restored only if the store has
-    /// nothing in it.
+    /// A record that belongs to no world, such as a token, is restored only where the store has none.
     pub fn restore(
         &self,
         input: impl Read,
@@ -198,19 +197,18 @@ impl Contents {
 
         // An earlier restore that was stopped may have left records.
         erase_buried(store)?;
-        let (mut records, mut occupied) = (0, BTreeSet::new());
+        let (mut records, mut live_names) = (0, BTreeSet::new());
+        for token in store.records::<records::Token>(Key::tokens()) {
+            let token = token?;
+            live_names.extend(token.revoked_ms.is_none().then_some(token.name));
+        }
         let reader = each_entry(input, progress, |entry| {
             if let Some(&number) = numbers.get(&entry.key.number()) {
                 let key = entry.key.moved_to(number);
                 batch.put_entry(entry.moved_to(key));
                 records += 1;
             } else if choice.world.is_none() && is_shared(&entry.key) {
-                let table = entry.key.siblings();
-                if !occupied.contains(&table.start) && store.scan(&table, 1)?.is_empty() {
-                    last.put_entry(entry);
-                } else {
-                    occupied.insert(table.start);
-                }
+                merge(entry, store, &live_names, &mut last, options)?;
             }
             if batch.bytes() >= BATCH_BYTES || records == BATCH_RECORDS {
                 records = 0;
@@ -228,6 +226,29 @@ impl Contents {
         let _ = erase_buried(store);
         Ok(worlds)
     }
+}
+
+/// Adds a record of no world to `batch`, unless the store has its own, which may be a revocation.
+/// A token whose name a live one has taken comes back revoked.
+fn merge(
+    entry: Entry,
+    store: &dyn Store,
+    live_names: &BTreeSet<String>,
+    batch: &mut Batch,
+    options: &Options,
+) -> Result<(), voxhold_store::Error> {
+    if store.get(&entry.key)?.is_some() {
+        return Ok(());
+    }
+    let token = Key::tokens().contains(&entry.key).then(|| entry.parse::<records::Token>());
+    match token.transpose()?.filter(|token| live_names.contains(&token.name)) {
+        Some(mut token) => {
+            token.revoked_ms.get_or_insert((options.clock)().as_millis() as u64);
+            batch.put(entry.key, &token);
+        }
+        None => batch.put_entry(entry),
+    }
+    Ok(())
 }
 
 impl From<voxhold_store::Error> for BackupError {

@@ -1,6 +1,7 @@
 //! `voxhold backup` and `voxhold restore`.
 
 use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context as _;
@@ -41,9 +42,26 @@ pub(super) struct Restore {
     dry_run: bool,
 }
 
+/// A slip of the hand must not put a backup in the place of a key, a token or the store itself.
+fn refuse_other_files(path: &Path) -> anyhow::Result<()> {
+    let (magic, mut start) = (voxhold_store::backup::MAGIC, Vec::new());
+    if path.is_file() {
+        let read =
+            File::open(path).and_then(|file| file.take(magic.len() as u64).read_to_end(&mut start));
+        read.with_context(|| cannot_write(path))?;
+    }
+    anyhow::ensure!(
+        magic.starts_with(&start),
+        "{} exists and isn't a backup. Choose another name",
+        path.display()
+    );
+    Ok(())
+}
+
 impl Backup {
     pub fn run(self, context: &Context) -> anyhow::Result<()> {
         require_store(&context.config)?;
+        refuse_other_files(&self.file)?;
         let attached = attach_store(&context.config)?;
         let contents = watch("the backup", |progress| {
             let mut output = Output::create(&self.file, 0o600)?;

@@ -22,6 +22,9 @@ impl Output {
             if path.metadata().is_ok_and(|existing| !existing.is_file()) {
                 return Err(io::Error::other("it exists, and isn't a file"));
             }
+            if !folder_of(path).is_dir() {
+                return Err(io::Error::other("its folder doesn't exist"));
+            }
             let mut builder = tempfile::Builder::new();
             builder
                 .prefix(".voxhold-")

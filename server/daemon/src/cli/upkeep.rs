@@ -59,8 +59,10 @@ impl Check {
         let printed = context.print(&found, text);
         let mut left = found.damage.iter().filter(|damage| damage.remedy.is_none());
         let advice = match quarantine {
-            true => "Restore a backup",
-            false => "Restore a backup, or pass --quarantine to set the damage aside",
+            true => "Restore a backup into a new folder",
+            false => {
+                "Restore a backup into a new folder, or pass --quarantine to set the damage aside"
+            }
         };
         if let Some(first) = left.next() {
             let more = left.count();

@@ -69,7 +69,8 @@ impl Identity {
     /// For the game port. With one certificate and no tickets, the server's half of a handshake
     /// fits one datagram.
     pub fn tls(&self) -> rustls::ServerConfig {
-        let first = CertifiedKey::new(self.0.cert[..1].into(), self.0.key.clone());
+        let certificate = small_certificate(&*self.0.key).unwrap_or_else(|| self.0.cert[0].clone());
+        let first = CertifiedKey::new(vec![certificate], self.0.key.clone());
         let mut tls = server_config(first, ALPN);
         tls.send_tls13_tickets = 0;
         tls
@@ -95,13 +96,46 @@ impl Identity {
                  which makes every invite useless",
             ))
         })?;
-        let mut params = CertificateParams::default();
-        params.distinguished_name = DistinguishedName::new();
-        params.distinguished_name.push(rcgen::DnType::CommonName, "voxhold");
-        let chain = vec![params.self_signed(&key).expect("the key signs").into()];
+        let chain = vec![self_signed(&key)];
         let key = PrivatePkcs8KeyDer::from(key.serialize_der()).into();
         let certified = CertifiedKey::from_der(chain, key, &quic::provider());
         Ok(Self(certified.expect("the provider has P-256")))
+    }
+}
+
+/// A P-256 key's own certificate. An authority's is often too long for the one TLS record that a
+/// device reads it from, and game clients check only the key.
+fn small_certificate(key: &dyn rustls::sign::SigningKey) -> Option<CertificateDer<'static>> {
+    let signer = key.choose_scheme(&[SignatureScheme::ECDSA_NISTP256_SHA256])?;
+    Some(self_signed(&P256 { point: *key.public_key()?.last_chunk()?, signer }))
+}
+
+fn self_signed(key: &impl rcgen::SigningKey) -> CertificateDer<'static> {
+    let mut params = CertificateParams::default();
+    params.distinguished_name = DistinguishedName::new();
+    params.distinguished_name.push(rcgen::DnType::CommonName, "voxhold");
+    params.self_signed(key).expect("the key signs").into()
+}
+
+/// Lets rcgen sign with a key that rustls has read.
+struct P256 {
+    point: [u8; 65],
+    signer: Box<dyn rustls::sign::Signer>,
+}
+
+impl rcgen::PublicKeyData for P256 {
+    fn der_bytes(&self) -> &[u8] {
+        &self.point
+    }
+
+    fn algorithm(&self) -> &'static rcgen::SignatureAlgorithm {
+        &PKCS_ECDSA_P256_SHA256
+    }
+}
+
+impl rcgen::SigningKey for P256 {
+    fn sign(&self, message: &[u8]) -> Result<Vec<u8>, rcgen::Error> {
+        self.signer.sign(message).map_err(|_| rcgen::Error::RemoteKeyError)
     }
 }
 

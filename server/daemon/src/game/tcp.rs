@@ -21,11 +21,14 @@ use super::session::{End, Inbound, Outbound, Session};
 use super::{Game, Identity};
 use crate::clients::Peer;
 
-/// The largest TLS record, so that a device can do with a small buffer. It costs 2% more bytes.
+/// The largest TLS record before encryption adds 17 bytes, so that a device can do with a small buffer. It costs 2% more bytes.
 const RECORD_BYTES: usize = 1024;
 /// A peer that has gone without a word is found out within about half a minute.
 const KEEP_ALIVE: TcpKeepalive =
     TcpKeepalive::new().with_time(Duration::from_secs(15)).with_interval(Duration::from_secs(2));
+/// Keep-alives pause while sent data is unacknowledged, so that needs a limit of its own.
+#[cfg(target_os = "linux")]
+const UNANSWERED: Duration = Duration::from_secs(30);
 /// An idle session keeps a buffer of this size.
 const READ_BYTES: usize = 4 << 10;
 /// How long to wait after a failed accept, which mostly means that no file descriptor is free.
@@ -78,6 +81,8 @@ async fn serve(game: Arc<Game>, tls: TlsAcceptor, stream: TcpStream, place: Owne
     let deadline = Instant::now() + HELLO_TIMEOUT;
     let options =
         stream.set_nodelay(true).and(SockRef::from(&stream).set_tcp_keepalive(&KEEP_ALIVE));
+    #[cfg(target_os = "linux")]
+    let options = options.and(SockRef::from(&stream).set_tcp_user_timeout(Some(UNANSWERED)));
     let Ok(peer) = options.and(stream.peer_addr()) else { return };
     let Ok(Ok(stream)) = timeout_at(deadline, tls.accept(stream)).await else { return };
     let (mut receiver, stream) = tokio::io::split(stream);

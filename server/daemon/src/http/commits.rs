@@ -21,7 +21,9 @@ use super::App;
 use super::extract::{InWorld, Query, WorldPath};
 use super::history::StampJson;
 use super::problem::{Problem, Problems};
+use super::streams;
 use super::values::{BoxJson, JsonValue, channel_name};
+use crate::access::Caller;
 use crate::server::{State, blocking};
 
 #[derive(Deserialize, IntoParams)]
@@ -77,6 +79,7 @@ struct Follower {
     version: u64,
     news: Arc<Notify>,
     _following: Following,
+    _place: streams::Place,
 }
 
 /// Every commit from now on, or after the one named.
@@ -90,8 +93,10 @@ pub(super) async fn follow(
     state: App,
     InWorld(world): InWorld,
     Query(Resume { after }): Query<Resume>,
+    axum::Extension(caller): axum::Extension<Caller>,
     headers: HeaderMap,
 ) -> Result<impl IntoResponse, Problem> {
+    let _place = state.streams.open(caller.author)?;
     if state.worlds.retention().bytes == 0 {
         let detail = "commits are streamed from history, and the setting history.size is 0";
         return Err(Problem::new(StatusCode::CONFLICT, "conflict", detail));
@@ -112,7 +117,7 @@ pub(super) async fn follow(
         }
         Some(_) => ("restart", version),
     };
-    let follower = Follower { state: state.0, world, version, news, _following };
+    let follower = Follower { state: state.0, world, version, news, _following, _place };
     let events = stream::iter([follower.landmark(name)])
         .chain(stream::unfold(follower, Follower::next).flat_map(stream::iter))
         .take_until(ended.cancelled_owned());

@@ -24,6 +24,7 @@ pub(crate) mod regions;
 mod residency;
 pub(crate) mod safety;
 mod space;
+pub(crate) mod streams;
 pub(crate) mod tokens;
 pub(crate) mod values;
 mod voxels;

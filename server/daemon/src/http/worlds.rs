@@ -124,15 +124,25 @@ pub(super) async fn create(
     .await
 }
 
-/// Deletes a world for good, with its history. Its clients are disconnected and its jobs cancelled.
+/// Deletes a world for good, with its history. Its own tokens are revoked and its jobs cancelled.
 #[utoipa::path(delete, path = "/v1/worlds/{world}", tag = "worlds", operation_id = "delete_world",
     params(WorldPath), responses((status = NO_CONTENT, description = "It is gone."), Problems))]
 pub(super) async fn delete(state: App, InWorld(world): InWorld) -> Result<StatusCode, Problem> {
     blocking(move || {
         let name = &world.info().name;
+        // First, so that no crash leaves them to take over a later world of the same name.
+        let tokens = state.access.list().into_iter().filter(|token| token.revoked_ms.is_none());
+        for token in tokens.filter(|token| token.world.as_ref() == Some(name)) {
+            state.access.revoke(&token.name)?;
+        }
         state.worlds.delete(name)?;
         let jobs = state.jobs.list().into_iter().filter(|job| job.world.as_ref() == Some(name));
-        jobs.filter(|job| job.ending.get().is_none()).for_each(|job| job.progress.cancel());
+        for job in jobs {
+            match job.ending.get() {
+                None => job.progress.cancel(),
+                Some(_) => state.jobs.forget(job.id),
+            }
+        }
         tracing::info!(world = name, "deleted a world");
         Ok(StatusCode::NO_CONTENT)
     })

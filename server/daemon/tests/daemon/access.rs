@@ -283,3 +283,12 @@ async fn token_past_its_rate_is_told_to_wait_and_others_go_on() {
     client.subscribe(NEAR).unwrap();
     soon(client.ready()).await.unwrap();
 }
+
+#[test]
+fn deleted_worlds_tokens_have_no_place_in_its_successor() {
+    let (_folder, server) = with_lobby(&[]);
+    let (host, _) = issue(&server, json!({"name": "host", "role": "admin", "world": "lobby"}));
+    assert_eq!(server.api.send("DELETE", "/v1/worlds/lobby", &[], b"").status, 204);
+    server.api.post("/v1/worlds", json!({"name": "lobby", "generator": "void"})).ok();
+    assert_eq!(host.get("/v1/worlds/lobby").status, 401);
+}

@@ -149,3 +149,22 @@ fn compact_that_is_killed_loses_nothing() {
     assert_eq!(folder.json(&["compact"])["records"], records);
     assert_eq!(folder.serve(&[]).api.block([32, -9, 0]), "glass");
 }
+
+#[test]
+fn restore_adds_tokens_to_the_folders_own_and_backup_spares_other_files() {
+    let (old, new) = (Folder::new(), Folder::new());
+    drop(old.serve(&["--generator", "void"]));
+    let create =
+        |folder: &Folder, name| folder.json(&["token", "create", name, "--role", "viewer"]);
+    let tokens = [create(&old, "player"), create(&old, "monitor"), create(&new, "monitor")];
+    let file = beside(&old, "worlds.backup");
+    old.json(&["backup", &file]);
+    new.json(&["restore", &file]);
+    let server = new.serve(&[]);
+    let status =
+        |token: Value| server.api.with_token(token["token"].as_str().unwrap()).get("/v1/me").status;
+    assert_eq!(tokens.map(status), [200, 401, 200]);
+
+    let secret = old.path.join("admin.token");
+    assert!(old.failure(&["backup", secret.to_str().unwrap()]).contains("isn't a backup"));
+}

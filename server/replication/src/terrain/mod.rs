@@ -233,7 +233,9 @@ impl Terrain {
         if self.batch.len() > 0 && self.batch.len() + entries_bytes > self.payload_bytes {
             return true;
         }
-        let kept = holdings.kept(chunks, chunk.version);
+        // A client's own copy may hold materials that the reduced form lacks, and so wouldn't define.
+        let is_reduced = snapshot.packets().take(1).any(codec::is_reduced);
+        let kept = if is_reduced { 0 } else { holdings.kept(chunks, chunk.version) };
         if entries_bytes > limits::BATCH_BYTES {
             self.fail(chunks, ErrorCode::TooLarge, holdings);
             return false;
@@ -254,7 +256,7 @@ impl Terrain {
             budget.insert(&self.plan, pos, bytes);
         }
         self.stage.pop();
-        holdings.launch(chunks, snapshot.packets().take(1).any(codec::is_reduced));
+        holdings.launch(chunks, is_reduced);
         self.batch.push(chunks.region.set(kept), Entry::Keep(chunk.version));
         self.batch.push(chunks.region.set(chunks.mask & !kept), Entry::Snapshot(snapshot));
 

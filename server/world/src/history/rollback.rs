@@ -117,6 +117,8 @@ impl World {
         newest: u64,
     ) -> Result<Vec<(ChunkPos, Vec<u8>)>, Error> {
         let (area, mut chunks) = (selection.area.chunks(), BTreeMap::<ChunkPos, Vec<u8>>::new());
+        // Undoing an admin's work must not bring back what their rollbacks removed.
+        let by_version = selection.versions != Selection::default().versions;
         let segments = self.history.lock().find(selection);
         for ([first, last], _) in segments.into_iter().skip_while(|&(_, may_match)| !may_match) {
             let entries = match self.read_history(first, last.min(newest)) {
@@ -130,7 +132,9 @@ impl World {
             for entry in entries {
                 log::open(&entry, |commits| {
                     for commit in commits {
-                        let role = match selection.takes(commit.version, commit.stamp) {
+                        let role = match selection.takes(commit.version, commit.stamp)
+                            && (by_version || !commit.stamp.is_rollback)
+                        {
                             true => SELECTED,
                             false if commit.stamp.is_rollback => OTHER_ROLLBACK,
                             false => OTHER,
