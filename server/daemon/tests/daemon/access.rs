@@ -54,14 +54,14 @@ fn code<T: std::fmt::Debug>(result: Result<T, Error>) -> Option<ErrorCode> {
 #[test]
 fn every_route_holds_every_role_and_world_to_its_rule() {
     let (_folder, server) = with_lobby(&[]);
-    let mut callers = Vec::new();
-    for (rank, role) in ROLES.into_iter().enumerate() {
-        for world in [None, Some("lobby")] {
-            let name = format!("{role}-{}", world.unwrap_or("all"));
-            let (api, _) = issue(&server, json!({"name": name, "role": role, "world": world}));
-            callers.push((api, rank, world));
-        }
-    }
+    let callers_of = |world: Option<&'static str>| {
+        [0, 1, 2].map(|rank| {
+            let (role, scope) = (ROLES[rank], world.unwrap_or("all"));
+            let new = json!({"name": format!("{role}-{scope}"), "role": role, "world": world});
+            (issue(&server, new).0, rank, world)
+        })
+    };
+    let mut callers = [callers_of(None), callers_of(Some("lobby"))];
     let spec = server.api.get("/openapi.json").ok();
     let mut walked = 0;
     for (route, methods) in spec["paths"].as_object().unwrap() {
@@ -76,10 +76,11 @@ fn every_route_holds_every_role_and_world_to_its_rule() {
             assert!(needed > 0 || method == "get" || is_safe, "{route}");
             assert!(!route.starts_with("/v1/tokens") || operation["x-reach"] == "server");
             let method = method.to_uppercase();
-            for (world, (api, rank, own)) in ["lobby", "main", "absent"]
+            for (world, caller) in ["lobby", "main", "absent"]
                 .into_iter()
-                .flat_map(|world| callers.iter().map(move |caller| (world, caller)))
+                .flat_map(|world| (0..6).map(move |caller| (world, caller)))
             {
+                let (api, rank, own) = &callers.as_flattened()[caller];
                 let in_reach = match operation["x-reach"].as_str().unwrap() {
                     "server" => own.is_none(),
                     "world" => own.is_none_or(|own| own == world),
@@ -91,6 +92,14 @@ fn every_route_holds_every_role_and_world_to_its_rule() {
                 assert_eq!(status != 403, is_allowed, "{method} {path}: {rank} of {own:?}");
                 assert_ne!(status, 401);
                 walked += 1;
+                // Deleting the lobby revokes its tokens.
+                if (&*path, status) == ("/v1/worlds/lobby", 204) {
+                    server
+                        .api
+                        .post("/v1/worlds", json!({"name": "lobby", "generator": "void"}))
+                        .ok();
+                    callers[1] = callers_of(Some("lobby"));
+                }
             }
         }
     }
