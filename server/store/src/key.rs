@@ -216,6 +216,13 @@ impl Key {
         self.tail().first() == Some(&(table as u8))
     }
 
+    /// All of the table that this key is in, whichever that is.
+    pub fn siblings(&self) -> Range<Self> {
+        let start = Self(self.0.iter().copied().take(PREFIX_BYTES).collect());
+        let table = self.tail().first().map_or(0, |table| table.saturating_add(1));
+        start..Self(self.number().to_be_bytes().into()).with(&[table])
+    }
+
     /// The chunk whose record this is the key of.
     pub fn chunk_position(&self) -> Option<[i64; 3]> {
         let [x, z, y] = self.words(Table::Chunks)? else { return None };

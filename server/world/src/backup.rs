@@ -162,7 +162,8 @@ impl Contents {
     /// Restores from `input`, the backup that these are the contents of, into a store whose worlds
     /// aren't open. Each world gets a new epoch. Progress is in bytes.
     ///
-    /// A record that belongs to no world, such as a token, is restored only where the store has none.
+    /// Tokens are added to the store's own. Any other table that belongs to no world is restored
+    /// only if the store has nothing in it.
     pub fn restore(
         &self,
         input: impl Read,
@@ -208,7 +209,12 @@ impl Contents {
                 batch.put_entry(entry.moved_to(key));
                 records += 1;
             } else if choice.world.is_none() && is_shared(&entry.key) {
-                merge(entry, store, &live_names, &mut last, options)?;
+                let table = entry.key.siblings();
+                if Key::tokens().contains(&entry.key) {
+                    merge_token(entry, store, &live_names, &mut last, options)?;
+                } else if store.scan(&table, 1)?.is_empty() {
+                    last.put_entry(entry);
+                }
             }
             if batch.bytes() >= BATCH_BYTES || records == BATCH_RECORDS {
                 records = 0;
@@ -228,9 +234,9 @@ impl Contents {
     }
 }
 
-/// Adds a record of no world to `batch`, unless the store has its own, which may be a revocation.
-/// A token whose name a live one has taken comes back revoked.
-fn merge(
+/// Adds a token to `batch`, unless the store has its own record of it, which may be a revocation.
+/// One whose name a live one has taken comes back revoked.
+fn merge_token(
     entry: Entry,
     store: &dyn Store,
     live_names: &BTreeSet<String>,
@@ -240,14 +246,11 @@ fn merge(
     if store.get(&entry.key)?.is_some() {
         return Ok(());
     }
-    let token = Key::tokens().contains(&entry.key).then(|| entry.parse::<records::Token>());
-    match token.transpose()?.filter(|token| live_names.contains(&token.name)) {
-        Some(mut token) => {
-            token.revoked_ms.get_or_insert((options.clock)().as_millis() as u64);
-            batch.put(entry.key, &token);
-        }
-        None => batch.put_entry(entry),
+    let mut token: records::Token = entry.parse()?;
+    if live_names.contains(&token.name) {
+        token.revoked_ms.get_or_insert((options.clock)().as_millis() as u64);
     }
+    batch.put(entry.key, &token);
     Ok(())
 }
 

@@ -63,10 +63,10 @@ fn long_export_and_import_stop_on_ctrl_c_or_a_cancellation_over_http() {
     let folder = Folder::new();
     let (server, file) = (folder.serve(&["--generator", "grid"]), beside(&folder, "big.schem"));
     let (api, small) = (&server.api, beside(&folder, "wide.schem"));
-    folder.json(&["export", &small, "--box", "0,-1,0:6144,0,6144"]);
+    folder.json(&["export", &small, "--box", "0,-33,0:2048,1,2048"]);
     let commands = [
         &["export", &file, "--box", "0,-128,0:1024,128,1024"][..],
-        &["import", &small, "--at", "0,99,0"],
+        &["import", &small, "--at", "0,95,0"],
     ];
     for (command, by_signal) in commands.into_iter().flat_map(|it| [(it, true), (it, false)]) {
         let child = folder.command(command).stderr(Stdio::piped()).spawn().unwrap();
