@@ -27,6 +27,8 @@ try {
     clients.push({ token, invite, at: hit.at });
   }
   const page = await rig.open(rig.link, { width: 1440, height: 900 });
+  // The map centres itself once the world has loaded, which would undo the keys.
+  await settled(page);
   await page.locator("#map").focus();
   for (const key of ["-", "ArrowUp", "ArrowLeft"]) await page.keyboard.press(key);
   await settled(page);
