@@ -19,6 +19,14 @@ pub struct Located<'a> {
     pub centre: [f64; 3],
 }
 
+/// A search for neighbours that would examine more than this many cells.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error(
+    "more than {0} cells of other worlds lie around this voxel, which is too many to search for \
+     neighbours. Ask from the world with the smaller cells"
+)]
+pub struct OverBudget(pub usize);
+
 impl<'a> Atlas<'a> {
     /// Leaves out the worlds of other topologies.
     pub fn of(mut self, topology: Topology) -> Self {
@@ -51,20 +59,26 @@ impl<'a> Atlas<'a> {
 
     /// The voxels around one: those of its own world, and those of others that touch or overlap it.
     /// There are none around a voxel that doesn't exist.
+    ///
+    /// # Errors
+    /// If that means examining more than `budget` cells of other worlds, whether or not they touch.
     pub fn neighbours(
         &self,
         world: &str,
         voxel: Pos,
         contact: Contact,
-    ) -> impl Iterator<Item = Located<'a>> {
+        budget: usize,
+    ) -> Result<Vec<Located<'a>>, OverBudget> {
         let home = self.0.iter().find(|(name, site)| *name == world && site.contains(voxel));
-        home.into_iter().flat_map(move |home| {
-            let own = home.1.neighbours(voxel, contact).map(move |voxel| locate(home, voxel));
-            let others = self.0.iter().filter(move |(name, _)| *name != home.0);
-            own.chain(others.flat_map(move |other| {
-                other.1.touching(home.1.prism(voxel), contact).map(|voxel| locate(other, voxel))
-            }))
-        })
+        let Some(home) = home else { return Ok(Vec::new()) };
+        let own = home.1.neighbours(voxel, contact).map(|voxel| locate(home, voxel));
+        let (mut found, mut left) = (Vec::from_iter(own), budget);
+        for other in self.0.iter().filter(|(name, _)| *name != world) {
+            let touching = other.1.touching(home.1.prism(voxel), contact, &mut left);
+            let touching = touching.ok_or(OverBudget(budget))?;
+            found.extend(touching.into_iter().map(|voxel| locate(other, voxel)));
+        }
+        Ok(found)
     }
 }
 

@@ -33,7 +33,7 @@ mod site;
 mod sparse;
 mod topology;
 
-pub use atlas::{Atlas, Located};
+pub use atlas::{Atlas, Located, OverBudget};
 pub use blockers::Blockers;
 pub use hash::{Handle, SpatialHash};
 pub use mesh::{Polygon, mesh_prisms};

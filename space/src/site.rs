@@ -7,7 +7,7 @@ use crate::prism::{Prism, TOLERANCE};
 use crate::topology::ROW;
 use crate::{Contact, Run, SparseSet, Topology};
 
-/// How many cells a listing gives, unless it is told otherwise.
+/// How many cells a listing gives or a search for neighbours examines, unless it is told otherwise.
 pub const CELL_BUDGET: usize = 1 << 16;
 
 /// The shape of a world, fixed when it is created. The default is dense cubes, placed nowhere.
@@ -199,20 +199,36 @@ impl Site<'_> {
     }
 
     /// This world's voxels that touch or overlap a prism of the shared space.
-    pub(crate) fn touching(&self, prism: Prism, contact: Contact) -> impl Iterator<Item = Pos> {
+    /// Takes the cells that it examines out of `budget`, and gives `None` if they are too many.
+    pub(crate) fn touching(
+        &self,
+        prism: Prism,
+        contact: Contact,
+        budget: &mut usize,
+    ) -> Option<Vec<Pos>> {
         let [min, max] = prism.hull();
         let smallest = (0..3).map(|axis| (max[axis] - min[axis]).min(self.placement.scale()[axis]));
         let tolerance = TOLERANCE * smallest.fold(f64::INFINITY, f64::min);
         let margin = 4.0 * TOLERANCE * self.placement.cell_size.max(self.placement.cell_height);
-        let near = self.coverage(min.map(|axis| axis - margin), max.map(|axis| axis + margin));
-        near.filter(move |&voxel| {
+        let (min, max) = (min.map(|axis| axis - margin), max.map(|axis| axis + margin));
+        let (min, max) = (self.local(min), self.local(max));
+        let mut near = Vec::new();
+        for row in self.rows(self.topology.candidates(min, max), self.sparse) {
+            let part = self.part_near(row, min, max).filter(|(first, last)| first <= last);
+            let part = part.map(|(z, last)| Run { first: Pos { z, ..row.first }, end: last + 1 });
+            // A row with no candidate was work too.
+            *budget = budget.checked_sub(part.map_or(1, Run::len).try_into().ok()?)?;
+            near.extend(part);
+        }
+        let touching = near.into_iter().flat_map(Run::voxels).filter(|&voxel| {
             let other = self.prism(voxel);
             let [across, up] = prism.gaps(&other);
             let is_face = || {
                 across < -tolerance || (up < -tolerance && prism.shares_an_edge(&other, tolerance))
             };
             across <= tolerance && up <= tolerance && (contact == Contact::Any || is_face())
-        })
+        });
+        Some(touching.collect())
     }
 
     pub(crate) fn prism(&self, voxel: Pos) -> Prism {

@@ -141,9 +141,11 @@ impl Topology {
         let low = self.lattice(min);
         let corners = [[max[0], min[2]], [min[0], max[2]], [max[0], max[2]]];
         let corners = corners.map(|[x, z]| self.lattice([x, max[1], z]));
+        // Far outside any world, with room left to add to it.
+        let index = |axis: f64| axis.floor().clamp(-4e18, 4e18) as i64;
         let extreme = |pick: fn(f64, f64) -> f64, margin: f64| {
             let at = |axis: usize| corners.iter().map(|at| at[axis]).fold(low[axis], pick);
-            Pos::from([at(0) + margin, at(1), at(2) + margin].map(|axis| axis.floor() as i64))
+            Pos::from([at(0) + margin, at(1), at(2) + margin].map(index))
         };
         let (first, last) = (extreme(f64::min, -margin), extreme(f64::max, margin));
         VoxelBox::new(first, last + Pos::splat(1))

@@ -2,7 +2,10 @@ use std::collections::BTreeSet;
 
 use fastrand::Rng;
 use voxhold_space::Topology::{Cube, HexFlat, HexPointy};
-use voxhold_space::{Atlas, Contact, Placement, Site, SparseSet, Topology, Wanted, mesh_prisms};
+use voxhold_space::{
+    Atlas, CELL_BUDGET, Contact, OverBudget, Placement, Site, SparseSet, Topology, Wanted,
+    mesh_prisms,
+};
 use voxhold_voxel::{Class, Pos, VoxelBox};
 
 use crate::{area, pos};
@@ -44,8 +47,12 @@ fn a_world_cut_in_two_has_the_same_neighbours_across_the_cut() {
         let (west, east) = (half("-5,-5,-5:0,5,5"), half("0,-5,-5:5,5,5"));
         let (atlas, at) = (Atlas(vec![("west", west), ("east", east)]), Pos::default());
         for (contact, count) in [Contact::Face, Contact::Any].into_iter().zip(counts) {
-            let found: BTreeSet<_> =
-                atlas.neighbours("east", at, contact).map(|n| n.voxel).collect();
+            let found: BTreeSet<_> = atlas
+                .neighbours("east", at, contact, CELL_BUDGET)
+                .unwrap()
+                .iter()
+                .map(|n| n.voxel)
+                .collect();
             assert_eq!(found, topology.neighbours(at, contact).collect());
             assert_eq!(found.len(), count);
         }
@@ -67,7 +74,8 @@ fn worlds_of_other_sizes_and_shapes_resolve_and_touch() {
         ("fine", Pos::new(1, 0, 0), [4.75, 0.25, 0.25])
     );
     let count = |voxel: [i64; 3], world| {
-        atlas.neighbours("coarse", voxel.into(), Contact::Face).filter(|n| n.world == world).count()
+        let found = atlas.neighbours("coarse", voxel.into(), Contact::Face, CELL_BUDGET).unwrap();
+        found.iter().filter(|n| n.world == world).count()
     };
     assert_eq!(
         (count([1, 0, 0], "fine"), count([0, 1, 0], "roof"), count([1, 1, 0], "roof")),
@@ -79,6 +87,27 @@ fn worlds_of_other_sizes_and_shapes_resolve_and_touch() {
     assert_eq!(atlas.closest_world(between), Some(("far", 4.0)));
     assert_eq!(atlas.closest_voxel(between).map(|(at, far)| (at.world, far)), Some(("fine", 8.0)));
     assert_eq!(atlas.of(HexPointy).closest_voxel(between).unwrap().0.world, "roof");
+}
+
+#[test]
+fn neighbours_budget_the_cells_examined_and_not_those_found() {
+    let big = ("big", site(HexPointy, "0,0,0:1,1,1", [1000.0, 0.0, 0.0], 100.0));
+    let count = |others: &[Site], budget| {
+        let all = [big].into_iter().chain(others.iter().map(|&other| ("other", other)));
+        let found = Atlas(all.collect()).neighbours("big", Pos::default(), Contact::Any, budget);
+        found.map(|found| found.len())
+    };
+    // In a corner of the box around the hexagon, where next to nothing touches it.
+    for topology in ALL {
+        let fine = site(topology, "0,0,0:200,1000,100", [950.0, 0.0, -57.7], 0.1);
+        assert_eq!(count(&[fine], CELL_BUDGET), Err(OverBudget(CELL_BUDGET)));
+    }
+    let corner = site(Cube, "0,0,0:4,4,4", [951.0, 1.0, -57.0], 1.0);
+    assert_eq!((count(&[corner], 64), count(&[corner; 2], 64)), (Ok(0), Err(OverBudget(64))));
+
+    let far = ("far", site(Cube, "0,0,0:1,1,1", [1e15, 0.0, 0.0], 1e6));
+    let atlas = Atlas(vec![far, ("tiny", site(HexFlat, "0,0,0:9,9,9", [0.0; 3], 1e-6))]);
+    assert_eq!(atlas.neighbours("far", Pos::default(), Contact::Any, 0), Ok(Vec::new()));
 }
 
 #[test]

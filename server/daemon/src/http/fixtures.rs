@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use axum::http::StatusCode;
 use axum::{Extension, Json};
 use base64::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -62,7 +63,7 @@ pub(super) struct CellJson {
     occupants: Vec<u64>,
     /// By name, in Base64.
     attachments: BTreeMap<String, String>,
-    /// In this world and in placed ones that touch it: the first 65,536.
+    /// In this world and in placed ones that touch it.
     neighbours: Vec<WorldVoxel>,
 }
 
@@ -96,8 +97,11 @@ pub(super) async fn cell(
             .layout()
             .placement
             .map_or_else(|| Atlas(vec![(name, own.site())]), |_| placed.atlas());
-        let neighbours = atlas.neighbours(name, at, contact.unwrap_or_default()).take(CELL_BUDGET);
-        Ok(Json(CellJson { neighbours: neighbours.map(Into::into).collect(), ..cell }))
+        let neighbours = atlas.neighbours(name, at, contact.unwrap_or_default(), CELL_BUDGET);
+        let neighbours = neighbours.map_err(|over| {
+            Problem::new(StatusCode::PAYLOAD_TOO_LARGE, "limit", over.to_string())
+        })?;
+        Ok(Json(CellJson { neighbours: neighbours.into_iter().map(Into::into).collect(), ..cell }))
     })
     .await
 }
