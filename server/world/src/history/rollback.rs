@@ -2,11 +2,14 @@
 //!
 //! Each voxel's changes are walked from the newest. Selected ones are undone until one that isn't
 //! selected is met, which ends the matter for that voxel. An earlier rollback is nobody's work: it
-//! is passed over together with the changes that it took back.
+//! is passed over together with the changes that it took back. In a sparse world, the adding or
+//! removing of a voxel is never undone, and ends the matter on all its channels.
 
 use std::collections::BTreeMap;
 
-use voxhold_voxel::{CHUNK_CELLS, Channel, ChunkPos, Dense, Indices, VoxelBox, varint};
+use voxhold_voxel::{
+    CHUNK_CELLS, Cell, Channel, ChunkPos, Dense, Indices, Value, VoxelBox, varint,
+};
 
 use super::Selection;
 use super::log::{self, Change};
@@ -168,10 +171,23 @@ impl World {
             Some((role, Change { pos, changed: 0, delta, trace }))
         });
         let (mut channels, mut steps, mut kept) = (BTreeMap::new(), Vec::new(), 0);
-        for (role, change) in changes.collect::<Vec<_>>().into_iter().rev() {
+        let absent = self.absent().map(Value::from);
+        let reshapes = |step: &Step| {
+            step.channel == 0 && absent.is_some_and(|it| step.before == it || step.after == it)
+        };
+        let mut reshaped = foldhash::HashSet::default();
+        for (mut role, change) in changes.collect::<Vec<_>>().into_iter().rev() {
             change.steps(self, within, |step| steps.push(step))?;
+            // A commit that adds or removes voxels does nothing else.
+            for step in steps.iter().filter(|step| reshapes(step)) {
+                reshaped.insert(step.cell.index());
+                role = OTHER;
+            }
             for step in steps.drain(..).rev() {
                 let undoing = channels.entry(step.channel).or_insert_with(Undoing::new);
+                if reshaped.contains(&step.cell.index()) {
+                    undoing.settle(step.cell);
+                }
                 kept += u64::from(undoing.meet(pos, step, role));
             }
         }
@@ -188,6 +204,14 @@ impl Undoing {
     fn new() -> Self {
         let [from, to, restored] = [0; 3].map(Dense::uniform);
         Self { status: Indices::zeroed(), from, to, restored, area: None }
+    }
+
+    /// Undoes nothing older of this voxel.
+    fn settle(&mut self, cell: Cell) {
+        let status = &mut self.status[cell.index()];
+        if *status != Status::Kept {
+            *status = Status::Settled;
+        }
     }
 
     /// Takes the next older step. True if that shows that the voxel is kept.

@@ -3,6 +3,7 @@ use std::collections::BTreeMap;
 use fastrand::Rng;
 use voxhold_space::{Layout, Placement, Run, SparseSet, Topology};
 use voxhold_voxel::{Answer, Filter, Pos, Query, VoxelBox, Width};
+use voxhold_world::history::Rollback;
 use voxhold_world::{ChannelSpec, Error, Op, Shape, WorldSpec};
 
 use crate::rig::{Rig, fill, set};
@@ -86,6 +87,28 @@ fn missing_voxels_take_no_edit_and_stop_no_ray() {
     rig.world.remove_voxels(0, &voxels("40,0,0:41,1,1")).unwrap();
     rig.world.add_voxels(0, &voxels("40,0,0:41,1,1")).unwrap();
     assert_eq!(rig.world.get(1, Pos::new(40, 0, 0)).unwrap().value, 0);
+}
+
+#[test]
+fn rollback_stops_where_a_voxel_was_added_or_removed() {
+    let rig = sparse();
+    let tag = |x, value| Op::Set { channel: 1, at: Pos::new(x, 0, 0), value, expect: None };
+    rig.world.add_voxels(0, &voxels("0,0,0:4,1,1")).unwrap();
+    rig.edit([fill([0; 3], [4, 1, 1], 1), tag(0, 7), tag(1, 7), tag(2, 7)]).unwrap();
+    let mut rollback = Rollback::default();
+    rollback.selection.versions = rig.world.version() + 1..=u64::MAX;
+    rig.world.remove_voxels(0, &voxels("1,0,0:3,1,1")).unwrap();
+    rig.world.add_voxels(0, &voxels("2,0,0:3,1,1")).unwrap();
+    rig.edit([set([2, 0, 0], 2), tag(2, 9), set([3, 0, 0], 2)]).unwrap();
+
+    let absent = rig.world.absent().unwrap().into();
+    let row =
+        |channel| [0, 1, 2, 3].map(|x| rig.world.get(channel, Pos::new(x, 0, 0)).unwrap().value);
+    assert_eq!(rig.world.rollback(&rollback).unwrap().changed, 3);
+    assert_eq!((row(0), row(1)), ([1, absent, 0, 1], [7, 0, 0, 0]));
+    assert_eq!(rig.world.rollback(&Rollback::default()).unwrap().changed, 3);
+    assert_eq!((row(0), row(1)), ([0, absent, 0, 0], [0; 4]));
+    assert_eq!(rig.world.geometry().site().count(), 3);
 }
 
 #[test]
