@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use voxhold_formats::limits::FILE_BYTES;
 use voxhold_formats::{ExportError, Exported, Format, Refusal, Source};
+use voxhold_space::Topology;
 use voxhold_voxel::{Pos, VoxelBox};
 use voxhold_world::Error;
 
@@ -68,6 +69,11 @@ pub(super) async fn export(state: App, InWorld(world): InWorld, body: Body) -> S
         Problem::invalid(format!("the format is schem, vox or glb, not {format:?}"))
     })?;
     format.check(area)?;
+    if format == Format::Glb && world.layout().topology != Topology::Cube {
+        return Err(Problem::invalid(
+            "a .glb is drawn as cubes, and this world has hex prisms. Export its cells as .schem",
+        ));
+    }
     let (folder, store) = (state.folder.clone(), state.worlds.store().clone());
     let job = state.jobs.start("export", Some(&world.clone()), move |job| {
         store.writable().map_err(Error::from)?;

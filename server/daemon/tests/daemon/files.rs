@@ -59,6 +59,25 @@ fn export_imports_back_the_same_with_or_without_a_server() {
 }
 
 #[test]
+fn sparse_hex_world_exports_no_absent_and_no_cubes() {
+    let (folder, area) = (Folder::new(), "0,0,0:2,2,2");
+    let server = folder.serve(&["--generator", "flat"]);
+    let (layout, bounds) = (
+        json!({"topology": "hex-flat", "sparse": true}),
+        json!({"min": [0, 0, 0], "max": [9, 9, 9]}),
+    );
+    let new = json!({"name": "hex", "generator": "void", "bounds": bounds, "layout": layout});
+    server.api.post("/v1/worlds", new).ok();
+    let [schem, glb] = ["a.schem", "a.glb"].map(|name| beside(&folder, name));
+    assert!(
+        folder.failure(&["export", &glb, "--world", "hex", "--box", area]).contains("hex prisms")
+    );
+    folder.json(&["export", &schem, "--world", "hex", "--box", area]);
+    folder.json(&["import", &schem, "--at", "0,-9,0"]);
+    assert_eq!(server.api.block([0, -9, 0]), "air");
+}
+
+#[test]
 fn long_export_and_import_stop_on_ctrl_c_or_a_cancellation_over_http() {
     let folder = Folder::new();
     let (server, file) = (folder.serve(&["--generator", "grid"]), beside(&folder, "big.schem"));

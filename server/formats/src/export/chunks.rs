@@ -5,8 +5,10 @@
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
+use foldhash::HashMap;
+use voxhold_space::ABSENT;
 use voxhold_voxel::{
-    ChunkPos, Class, Dense, Filter, Material, MaterialId, Pos, Value, VoxelBox, Voxels,
+    AIR, ChunkPos, Class, Dense, Filter, Material, MaterialId, Pos, Value, VoxelBox, Voxels,
 };
 
 use super::ExportError;
@@ -15,6 +17,8 @@ pub struct Chunks<'a, E> {
     chunk: &'a mut dyn FnMut(ChunkPos) -> Result<Dense, E>,
     material: &'a dyn Fn(MaterialId) -> Option<Material>,
     tally: BTreeMap<Value, (Material, u64)>,
+    /// For each value met so far, whether it stands for a sparse world's missing voxels.
+    is_absent: HashMap<Value, bool>,
 }
 
 impl<'a, E> Chunks<'a, E> {
@@ -22,11 +26,26 @@ impl<'a, E> Chunks<'a, E> {
         chunk: &'a mut dyn FnMut(ChunkPos) -> Result<Dense, E>,
         material: &'a dyn Fn(MaterialId) -> Option<Material>,
     ) -> Self {
-        Self { chunk, material, tally: BTreeMap::new() }
+        Self { chunk, material, tally: BTreeMap::new(), is_absent: HashMap::default() }
     }
 
+    /// A chunk, with air for missing voxels, since no format has them.
     pub fn get(&mut self, chunk: ChunkPos) -> Result<Dense, ExportError<E>> {
-        (self.chunk)(chunk).map_err(ExportError::Chunk)
+        let mut voxels = (self.chunk)(chunk).map_err(ExportError::Chunk)?;
+        let mut had_absent = false;
+        for value in voxels.palette_mut() {
+            let look_up = |&value: &Value| {
+                let material = value.try_into().ok().and_then(self.material);
+                material.is_some_and(|it| it.name == ABSENT && it.class == Class::Air)
+            };
+            if *self.is_absent.entry(*value).or_insert_with_key(look_up) {
+                (*value, had_absent) = (AIR.into(), true);
+            }
+        }
+        if had_absent {
+            voxels.normalise();
+        }
+        Ok(voxels)
     }
 
     /// Adds the voxels of `area` to the tally, and says how many of them aren't air.

@@ -223,3 +223,18 @@ fn a_schematic_with_a_former_block_name_claims_a_version_that_had_it() {
     };
     assert_eq!(["minecraft:grass", "minecraft:short_grass"].map(version), [3465, 3955]);
 }
+
+#[test]
+fn missing_voxels_are_exported_as_air() {
+    let absent = Material { name: voxhold_space::ABSENT.into(), color: [0; 3], class: Class::Air };
+    let material = |id| if id == 9 { Some(absent.clone()) } else { material(id) };
+    for format in [Format::Schematic, Format::Vox, Format::Glb] {
+        let [sparse, dense] = [9, 0].map(|missing| {
+            let voxels = Dense::from_fn(|cell| [0, 1, missing][cell.index() % 3]);
+            let (chunk, mut file) = (|_| Ok::<_, Infallible>(voxels.clone()), Vec::new());
+            export(format, "0,0,0:5,4,3".parse().unwrap(), chunk, material, &mut file).unwrap();
+            file
+        });
+        assert!(sparse == dense, "{format:?}");
+    }
+}
