@@ -9,8 +9,9 @@ use parking_lot::{Condvar, Mutex};
 
 use crate::Worlds;
 
-/// The longest that a thread sleeps, which is also how soon a failed store is tried again.
-const IDLE: Duration = Duration::from_secs(1);
+/// The longest that upkeep sleeps, since some of it falls due by the clock. This is also how soon a
+/// failed store is tried again. The other threads sleep until there is work.
+const UPKEEP_INTERVAL: Duration = Duration::from_secs(1);
 
 /// Runs [`World::flush`](crate::World::flush), [`Worlds::maintain`] and
 /// [`World::refresh_lods`](crate::World::refresh_lods) as needed, until dropped.
@@ -32,13 +33,13 @@ impl Background {
     pub fn start(worlds: &Arc<Worlds>) -> std::io::Result<Self> {
         let mut background =
             Self { worlds: worlds.clone(), stopping: Arc::default(), threads: Vec::new() };
-        background.spawn("flush", |worlds| {
-            worlds.shared.flush_wanted.wait();
+        background.spawn("flush", |worlds, stopping| {
+            worlds.shared.flush_wanted.wait(stopping, None);
             worlds.list().iter().for_each(|world| world.flush());
         })?;
         let mut last_failure = None;
-        background.spawn("upkeep", move |worlds| {
-            worlds.shared.upkeep_wanted.wait();
+        background.spawn("upkeep", move |worlds, stopping| {
+            worlds.shared.upkeep_wanted.wait(stopping, Some(UPKEEP_INTERVAL));
             let failure = worlds.maintain().err().map(|error| error.to_string());
             match &failure {
                 _ if failure == last_failure => {}
@@ -47,7 +48,8 @@ impl Background {
             }
             last_failure = failure;
         })?;
-        background.spawn("lod", |worlds| {
+        background.spawn("lod", |worlds, stopping| {
+            worlds.shared.lods_wanted.wait(stopping, None);
             std::thread::park_timeout(crate::lod::refresh_for_a_while(&worlds.list()));
         })?;
         Ok(background)
@@ -56,12 +58,12 @@ impl Background {
     fn spawn(
         &mut self,
         name: &str,
-        mut step: impl FnMut(&Worlds) + Send + 'static,
+        mut step: impl FnMut(&Worlds, &AtomicBool) + Send + 'static,
     ) -> std::io::Result<()> {
         let (worlds, stopping) = (self.worlds.clone(), self.stopping.clone());
         self.threads.push(std::thread::Builder::new().name(name.into()).spawn(move || {
             while !stopping.load(SeqCst) {
-                step(&worlds);
+                step(&worlds, &stopping);
             }
         })?);
         Ok(())
@@ -73,6 +75,7 @@ impl Drop for Background {
         self.stopping.store(true, SeqCst);
         self.worlds.shared.flush_wanted.raise();
         self.worlds.shared.upkeep_wanted.raise();
+        self.worlds.shared.lods_wanted.raise();
         self.threads.iter().for_each(|thread| thread.thread().unpark());
         // A thread that panicked has already reported it.
         self.threads.drain(..).for_each(|thread| _ = thread.join());
@@ -82,12 +85,16 @@ impl Drop for Background {
 impl Signal {
     pub fn raise(&self) {
         *self.raised.lock() = true;
-        self.changed.notify_one();
+        self.changed.notify_all();
     }
 
-    fn wait(&self) {
+    fn wait(&self, stopping: &AtomicBool, longest: Option<Duration>) {
         let mut raised = self.raised.lock();
-        self.changed.wait_while_for(&mut raised, |raised| !*raised, IDLE);
+        let is_idle = |raised: &mut bool| !*raised && !stopping.load(SeqCst);
+        match longest {
+            Some(longest) => _ = self.changed.wait_while_for(&mut raised, is_idle, longest),
+            None => self.changed.wait_while(&mut raised, is_idle),
+        }
         *raised = false;
     }
 }

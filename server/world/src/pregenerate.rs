@@ -62,6 +62,7 @@ impl World {
             return Ok(false);
         }
         visible.replace(pos, &slot, chunk);
+        self.want_lods_refreshed();
         Ok(true)
     }
 }

@@ -56,6 +56,7 @@ pub(crate) struct Shared {
     pub counters: Counters,
     pub flush_wanted: Signal,
     pub upkeep_wanted: Signal,
+    pub lods_wanted: Signal,
     pub options: Options,
 }
 
@@ -74,10 +75,18 @@ impl Worlds {
             start_new_epochs(&*store, &options)?;
         }
         let graves = Mutex::new(Graves::load(&*store)?);
-        let (usage, counters, flush_wanted, upkeep_wanted) = Default::default();
+        let (usage, counters, flush_wanted, upkeep_wanted, lods_wanted) = Default::default();
         let residency = Residency::new(options.residency_bytes);
-        let shared =
-            Shared { store, usage, residency, counters, flush_wanted, upkeep_wanted, options };
+        let shared = Shared {
+            store,
+            usage,
+            residency,
+            counters,
+            flush_wanted,
+            upkeep_wanted,
+            lods_wanted,
+            options,
+        };
         let (by_name, creating) = Default::default();
         let worlds = Self { by_name, creating, graves, shared: Arc::new(shared) };
         for record in worlds.shared.store.records(Key::worlds()) {
@@ -144,8 +153,9 @@ impl Worlds {
     pub fn maintain(&self) -> Result<(), Error> {
         self.shared.store.recover()?;
         self.shared.cool();
+        // First, so that no other world's trouble holds back a group whose flush failed.
+        self.list().iter().for_each(|world| world.flush());
         for world in self.list() {
-            world.flush();
             if world.visible.read().journal.is_due(self.shared.now()) {
                 world.checkpoint()?;
             }

@@ -108,3 +108,27 @@ fn pregeneration_is_a_job_that_ends_or_is_cancelled_or_stops_with_the_server() {
     endless_job(&api, "main");
     assert!(server.terminate().success());
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn idle_server_wakes_neither_to_flush_nor_for_levels_of_detail() {
+    let folder = Folder::new();
+    let server = folder.serve(&["--generator", "flat"]);
+    server.api.edit(json!([{"set": {"at": [0, 9, 0], "block": "glass"}}])).ok();
+    let sleeps = |name: &str| -> u64 {
+        wait_for("the thread to start", || {
+            let threads = std::fs::read_dir(format!("/proc/{}/task", server.pid())).unwrap();
+            let status = threads
+                .filter_map(|it| std::fs::read_to_string(it.ok()?.path().join("status")).ok())
+                .find(|status| status.starts_with(&format!("Name:\t{name}\n")))?;
+            status
+                .lines()
+                .find_map(|it| it.strip_prefix("voluntary_ctxt_switches:\t")?.parse().ok())
+        })
+    };
+    wait_for("two rounds of upkeep with no other wake-up", || {
+        let (before, upkeep) = (["flush", "lod"].map(sleeps), sleeps("upkeep"));
+        wait_for("upkeep", || (sleeps("upkeep") >= upkeep + 2).then_some(()));
+        (["flush", "lod"].map(sleeps) == before).then_some(())
+    });
+}

@@ -85,6 +85,7 @@ impl World {
             if is_long {
                 self.shared.upkeep_wanted.raise();
             }
+            self.want_lods_refreshed();
             self.followers.tell(&Arc::new(Commit { version, changes }));
         }
         group.waiters.into_iter().for_each(|Waiter { answer, done }| done(answer));

@@ -149,6 +149,11 @@ impl Marks {
         self.extent
     }
 
+    /// Whether [`Marks::take_changed`] has anything to give.
+    pub fn has_changed(&self) -> bool {
+        !self.changed.is_empty()
+    }
+
     /// The chunks of level 1 that were marked since the last call.
     pub fn take_changed(&mut self) -> Vec<LodPos> {
         let mut changed = Vec::new();

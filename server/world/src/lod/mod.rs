@@ -103,6 +103,8 @@ impl World {
                 // Nobody has seen a coarse chunk, so nobody needs to hear of the changes so far.
                 round.skip(self);
                 self.lods.in_use.store(true, SeqCst);
+                // A commit since the skip has woken nobody.
+                self.want_lods_refreshed();
             }
         }
     }

@@ -64,7 +64,17 @@ impl World {
         if !changed.is_empty() {
             self.lods.followers.tell(&changed);
         }
+        if round.queue.len() > 0 || self.visible.read().marks.lock().has_changed() {
+            self.want_lods_refreshed();
+        }
         round.queue.len() > 0
+    }
+
+    /// Wakes the thread that calls [`World::refresh_lods`], if anybody uses the coarse levels.
+    pub(crate) fn want_lods_refreshed(&self) {
+        if self.lods.in_use.load(SeqCst) {
+            self.shared.lods_wanted.raise();
+        }
     }
 }
 

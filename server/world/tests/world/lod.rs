@@ -6,7 +6,7 @@ use voxhold_store::{Batch, Entry, Fault, Key, Store, Table};
 use voxhold_terrain::GenerateError;
 use voxhold_voxel::lod::{LodPos, MAX_LEVEL, Octant};
 use voxhold_voxel::{Chunk, ChunkBox, ChunkPos, Dense, Pos, VoxelBox};
-use voxhold_world::{ErrorKind, LodSource, Op, Options, World};
+use voxhold_world::{Background, ErrorKind, LodSource, Op, Options, World};
 
 use crate::rig::{Rig, fill, set};
 
@@ -159,6 +159,21 @@ fn levels_cost_nothing_unasked_and_are_built_once() {
     assert_eq!((load(&rig, top), downsampled(&rig)), (first, 0));
     rig.edit([fill([0, 0, 0], [9, 9, 9], 0)]).unwrap();
     assert_eq!((load(&rig, top).0, downsampled(&rig)), (2, 8));
+}
+
+#[test]
+fn background_wakes_for_each_commit_once_levels_are_in_use() {
+    let (rig, (sender, told)) = (Rig::new("flat"), mpsc::channel());
+    let _following = rig.world.follow_lods(move |changed| _ = sender.send(changed.to_vec()));
+    // Neither may keep the other from stopping.
+    let _backgrounds = [(); 2].map(|()| Background::start(&rig.worlds).unwrap());
+    load(&rig, LodPos::containing(1, Pos::default()));
+    for x in [900, 1900, 2900] {
+        rig.edit([set([x, 9, 0], BRICK)]).unwrap();
+        let (wanted, patience) =
+            (LodPos::containing(1, Pos::new(x, 9, 0)), std::time::Duration::from_secs(120));
+        while !told.recv_timeout(patience).unwrap().contains(&wanted) {}
+    }
 }
 
 #[test]
