@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 use std::time::{Duration, Instant};
 
 use axum::http::StatusCode;
@@ -38,6 +38,8 @@ pub(crate) struct Job {
     pub id: u64,
     pub kind: &'static str,
     pub world: Option<String>,
+    /// The world itself, since a later one may take its name.
+    owner: Option<Weak<World>>,
     pub started_ms: u64,
     pub progress: Progress,
     pub ending: OnceLock<Result<serde_json::Value, Problem>>,
@@ -51,9 +53,16 @@ pub(crate) struct Job {
 type Verdict = Result<(), String>;
 
 impl Job {
-    /// A job of the whole server is hidden from a token for one world.
+    /// A job of the whole server is hidden from a token for one world, and so is a deleted world's.
     pub fn is_seen_by(&self, caller: &Caller) -> bool {
-        caller.world.is_none() || caller.world == self.world
+        caller.world.is_none() || (caller.world == self.world && !self.is_orphan())
+    }
+
+    /// Whether its world has been deleted.
+    pub fn is_orphan(&self) -> bool {
+        let is_gone =
+            |world: &Weak<World>| world.upgrade().is_none_or(|it| it.check_alive().is_err());
+        self.owner.as_ref().is_some_and(is_gone)
     }
 }
 
@@ -66,7 +75,7 @@ impl Jobs {
     pub fn start<T: Serialize>(
         &self,
         kind: &'static str,
-        world: Option<&World>,
+        world: Option<&Arc<World>>,
         work: impl FnOnce(&Job) -> Result<T, Problem> + Send + 'static,
     ) -> Result<Arc<Job>, Problem> {
         let mut listed = self.listed.lock();
@@ -76,9 +85,11 @@ impl Jobs {
         })?;
         listed.last_id += 1;
         let (id, (progress, ending, file, reported)) = (listed.last_id, Default::default());
+        let owner = world.map(Arc::downgrade);
         let (world, started_ms) =
             (world.map(|it| it.info().name.clone()), time::now().as_millis() as u64);
-        let job = Arc::new(Job { id, kind, world, started_ms, progress, ending, file, reported });
+        let job =
+            Arc::new(Job { id, kind, world, owner, started_ms, progress, ending, file, reported });
         let ended = listed.jobs.values().find(|job| job.ending.get().is_some()).map(|job| job.id);
         if let Some(oldest) = ended.filter(|_| listed.jobs.len() >= LISTED) {
             listed.jobs.remove(&oldest);

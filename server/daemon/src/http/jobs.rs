@@ -130,7 +130,7 @@ pub(super) async fn cancel(
     responses((status = ACCEPTED, description = "The job.", body = JobJson), Problems))]
 pub(super) async fn announce(state: App, body: Body) -> Started {
     let NewJob { world, total } = body.parse()?;
-    let job = state.jobs.start("import", Some(&*state.worlds.get(&world)?), |job| {
+    let job = state.jobs.start("import", Some(&state.worlds.get(&world)?), |job| {
         loop {
             job.progress.advance(0)?;
             match job.reported.lock().clone() {
@@ -178,9 +178,14 @@ pub(super) async fn file(
     Path(path): Path<JobPath>,
 ) -> Result<Response, Problem> {
     let job = state.jobs.get(path.id, &caller)?;
-    let absent =
-        || Problem::new(StatusCode::CONFLICT, "conflict", "only an export that is done has a file");
-    let length = job.file.get().ok_or_else(absent)?.metadata()?.len();
+    let absent = || {
+        Problem::new(
+            StatusCode::CONFLICT,
+            "conflict",
+            "only a finished export of a world that exists has a file",
+        )
+    };
+    let length = job.file.get().filter(|_| !job.is_orphan()).ok_or_else(absent)?.metadata()?.len();
     let offsets = futures_util::stream::iter((0..length).step_by(PIECE_BYTES as usize));
     let pieces = futures_util::StreamExt::then(offsets, move |offset| {
         let job: Arc<Job> = job.clone();

@@ -136,8 +136,7 @@ pub(super) async fn delete(state: App, InWorld(world): InWorld) -> Result<Status
             state.access.revoke(&token.name)?;
         }
         state.worlds.delete(name)?;
-        let jobs = state.jobs.list().into_iter().filter(|job| job.world.as_ref() == Some(name));
-        for job in jobs {
+        for job in state.jobs.list().into_iter().filter(|job| job.is_orphan()) {
             match job.ending.get() {
                 None => job.progress.cancel(),
                 Some(_) => state.jobs.forget(job.id),

@@ -5,6 +5,7 @@ use std::io::{BufRead, BufReader};
 use serde_json::{Value, json};
 use voxhold_client::{Area, Client, Error, ErrorCode, Invite, Pos};
 
+use crate::admin::{ended, job_path};
 use crate::game::{connect, invite, soon};
 use crate::harness::{Api, Folder, PATIENCE, Server, wait_for};
 
@@ -300,4 +301,19 @@ fn deleted_worlds_tokens_have_no_place_in_its_successor() {
     assert_eq!(server.api.send("DELETE", "/v1/worlds/lobby", &[], b"").status, 204);
     server.api.post("/v1/worlds", json!({"name": "lobby", "generator": "void"})).ok();
     assert_eq!(host.get("/v1/worlds/lobby").status, 401);
+}
+
+#[test]
+fn deleted_worlds_running_job_is_hidden_from_its_successor() {
+    let (_folder, server) = with_lobby(&[]);
+    let announce = || job_path(&server.api.post("/v1/jobs", json!({"world": "lobby", "total": 9})));
+    let old = announce();
+    assert_eq!(server.api.send("DELETE", "/v1/worlds/lobby", &[], b"").status, 204);
+    server.api.post("/v1/worlds", json!({"name": "lobby", "generator": "void"})).ok();
+    let (heir, _) = issue(&server, json!({"name": "heir", "role": "admin", "world": "lobby"}));
+    heir.get(&old).problem(404, "not_found");
+    heir.get(&format!("{old}/file")).problem(404, "not_found");
+    assert_eq!(heir.get("/v1/jobs").ok()["jobs"], json!([]));
+    assert_eq!(heir.get(&announce()).ok()["state"], "running");
+    assert_eq!(ended(&server.api, &old)["state"], "cancelled");
 }
