@@ -16,7 +16,7 @@ pub enum Error {
     #[error("can't start a thread: {0}")]
     Thread(std::io::Error),
     #[error("bad content: {0}")]
-    Content(#[from] voxhold_game::ContentError),
+    Content(voxhold_game::ContentError),
     #[error(transparent)]
     World(#[from] voxhold_world::Error),
 }

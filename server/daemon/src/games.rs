@@ -3,7 +3,6 @@
 //! The network's threads never take a game's lock: they queue messages, and are handed bytes.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
 use std::sync::{Arc, OnceLock, mpsc};
 
 use parking_lot::Mutex;
@@ -11,28 +10,26 @@ use tokio::sync::OwnedSemaphorePermit;
 use voxhold_game::{ClientId, ContentError, Game, Library, Options, Output, Rights, Settings};
 use voxhold_rules::message::ToServer;
 use voxhold_rules::{Mode, limits::TICK};
-use voxhold_world::{ErrorKind, Pace, Ticker, Waker, World};
+use voxhold_world::{ErrorKind, Origin, Pace, Ruling, Ticker, Waker, World};
 
 use crate::access::{Caller, Role};
+use crate::content::ContentFolder;
 use crate::server::State;
-use crate::{Config, Error};
 
 /// Messages that are taken in before the tick gets its turn.
 const INPUTS_AT_ONCE: usize = 1 << 14;
 
 pub(crate) struct Games {
-    folder: PathBuf,
-    /// Whether the folder is the default one, which needn't exist.
-    is_optional: bool,
+    content: Arc<ContentFolder>,
     inner: Mutex<Inner>,
 }
 
 #[derive(Default)]
 struct Inner {
-    /// Unless it is the built-in one.
-    library: Option<Arc<Library>>,
     /// By world id.
     running: HashMap<u64, (GameHandle, Ticker)>,
+    /// By world id, the rules that stand in for games that failed to start.
+    barred: HashMap<u64, Ruling>,
     is_stopped: bool,
 }
 
@@ -60,46 +57,64 @@ struct Driver {
 }
 
 impl Games {
-    /// Reads the content, if there is any of the operator's own.
-    pub fn open(config: &Config) -> Result<Self, Error> {
-        let stated = config.game.content.clone().filter(|path| !path.as_os_str().is_empty());
-        let is_optional = stated.is_none();
-        let folder = stated.unwrap_or_else(|| config.store.folder.join("content"));
-        let games = Self { folder, is_optional, inner: Mutex::default() };
-        games.inner.lock().library = games.read_content()?;
-        Ok(games)
+    pub fn new(content: Arc<ContentFolder>) -> Self {
+        Self { content, inner: Mutex::default() }
     }
 
     /// Reads the content again, and gives it to every game. After an error, the old content stays.
     pub fn reload(&self) -> Result<Arc<Library>, ContentError> {
-        let mut inner = self.inner.lock();
-        let library = self.read_content()?.unwrap_or_else(Library::built_in);
+        let inner = self.inner.lock();
+        let library = self.content.reload()?;
         for (handle, _) in inner.running.values() {
             handle.with(|game| game.set_library(library.clone()));
         }
-        Ok(inner.library.insert(library).clone())
+        Ok(library)
     }
 
     /// Ends every game, and saves its players.
     pub fn stop(&self) {
         *self.inner.lock() = Inner { is_stopped: true, ..Inner::default() };
     }
-
-    fn read_content(&self) -> Result<Option<Arc<Library>>, ContentError> {
-        let is_there = !self.is_optional || self.folder.exists();
-        is_there.then(|| Library::load(&self.folder)).transpose()
-    }
 }
 
 impl State {
     /// Starts the games of survival worlds, whose rule must be in force before any client edits.
-    pub fn start_survival_games(self: &Arc<Self>) -> Result<(), voxhold_world::Error> {
+    /// Where that fails, or the mode can't be read, only admins edit until the game has started.
+    pub fn start_survival_games(self: &Arc<Self>) {
         for world in self.worlds.list() {
-            if Settings::stored(&world)?.mode == Mode::Survival {
-                self.game(&world)?;
+            let started = Settings::stored(&world).and_then(|settings| match settings.mode {
+                Mode::Survival => self.game(&world).map(drop),
+                Mode::Creative => Ok(()),
+            });
+            if let Err(error) = started {
+                self.bar_edits(&world, &error);
             }
         }
-        Ok(())
+    }
+
+    fn bar_edits(self: &Arc<Self>, world: &World, cause: &voxhold_world::Error) {
+        let (mut inner, info) = (self.games.inner.lock(), world.info());
+        if inner.running.contains_key(&info.id) {
+            return;
+        }
+        // Bad content is reported by whichever request needs it.
+        if self.games.content.check().is_ok() {
+            tracing::error!(world = info.name, %cause, "the game can't start, so only admins can edit this world");
+        }
+        let is_admin = self.admin_test();
+        let reason = format!("only admins edit this world until its game can start: {cause}");
+        let ruling = world.add_rule(move |edit, origin| match origin {
+            Origin::Request if !is_admin(edit.author) => {
+                Err(voxhold_world::Error::Refused(ErrorKind::Unavailable, reason.clone()))
+            }
+            _ => Ok(()),
+        });
+        inner.barred.insert(info.id, ruling);
+    }
+
+    fn admin_test(self: &Arc<Self>) -> Arc<dyn Fn(u32) -> bool + Send + Sync> {
+        let state = Arc::downgrade(self);
+        Arc::new(move |author| state.upgrade().is_some_and(|state| state.access.is_admin(author)))
     }
 
     /// A world's game, started if need be. It may block.
@@ -112,15 +127,13 @@ impl State {
             return Err(unavailable("the server is stopping".into()));
         }
         let (state, waker) = (Arc::downgrade(self), Arc::new(OnceLock::<Waker>::new()));
-        let (asked, woken) = (state.clone(), waker.clone());
+        let woken = waker.clone();
         let options = Options {
             seed: getrandom::u64().expect("the system has a source of randomness"),
-            is_admin: Arc::new(move |author| {
-                asked.upgrade().is_some_and(|state| state.access.is_admin(author))
-            }),
+            is_admin: self.admin_test(),
             wake: Arc::new(move || woken.get().into_iter().for_each(Waker::wake)),
         };
-        let library = inner.library.clone().unwrap_or_else(Library::built_in);
+        let library = self.games.content.library()?;
         let game = Arc::new(Mutex::new(Game::open(world.clone(), library, options)?));
         let ((sender, inputs), (clients, outlets)) = (mpsc::channel(), Default::default());
         let mut driver = Driver { game: game.clone(), inputs, clients, outlets };
@@ -130,6 +143,7 @@ impl State {
         let waker = waker.get_or_init(|| ticker.waker().clone()).clone();
         let handle = GameHandle { game, inputs: sender, waker };
         inner.running.insert(id, (handle.clone(), ticker));
+        inner.barred.remove(&id);
         drop(inner);
         world.when_deleted(move || {
             _ = state.upgrade().map(|state| state.games.inner.lock().running.remove(&id))

@@ -22,6 +22,7 @@ mod access;
 pub mod cli;
 mod clients;
 pub mod config;
+mod content;
 mod endpoint;
 mod error;
 mod game;

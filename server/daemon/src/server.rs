@@ -10,6 +10,7 @@ use voxhold_world::{Background, Worlds};
 
 use crate::access::Access;
 use crate::clients::Clients;
+use crate::content::ContentFolder;
 use crate::endpoint::reachable;
 use crate::games::{GameHandle, Games};
 use crate::invites::Invites;
@@ -70,6 +71,25 @@ pub(crate) fn open_store(config: &Config) -> Result<SledStore, Error> {
 impl Server {
     /// Serves `worlds`. The key and the admin token are kept in the data folder.
     pub async fn start(config: &Config, worlds: Arc<Worlds>) -> Result<Self, Error> {
+        let content = ContentFolder::attach(config, &worlds);
+        content.check()?;
+        Self::start_with(config, worlds, content).await
+    }
+
+    /// As [`Server::start`], for one command. Bad content fails only the requests that need content.
+    pub(crate) async fn start_for_command(
+        config: &Config,
+        worlds: Arc<Worlds>,
+    ) -> Result<Self, Error> {
+        let content = ContentFolder::attach(config, &worlds);
+        Self::start_with(config, worlds, content).await
+    }
+
+    async fn start_with(
+        config: &Config,
+        worlds: Arc<Worlds>,
+        content: Arc<ContentFolder>,
+    ) -> Result<Self, Error> {
         config.check()?;
         let folder = config.store.folder.clone();
         let identity = game::Identity::open(config)?;
@@ -84,7 +104,7 @@ impl Server {
             access: Access::open(config, worlds.clone())?,
             invites: Invites::new(config.game.public_address.as_ref(), local, identity.pin()),
             clients: Clients::default(),
-            games: Games::open(config)?,
+            games: Games::new(content),
             metrics: Metrics::new(&worlds),
             queries: Queries::new(),
             streams: Default::default(),
@@ -102,7 +122,7 @@ impl Server {
             game: local,
         };
 
-        state.start_survival_games()?;
+        state.start_survival_games();
         let background = Background::start(&state.worlds).map_err(Error::Thread)?;
         let mut listeners = JoinSet::new();
         listeners.spawn_on(game.run(state.clone()), game_threads.handle());

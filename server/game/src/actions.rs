@@ -7,7 +7,7 @@ use voxhold_rules::motion::{self, Body, EYES, Ground, PLAYER, Terrain};
 use voxhold_rules::{HOTBAR, Mode};
 use voxhold_space::{Contact, Point, VOXEL};
 use voxhold_voxel::{AIR, Class, MaterialId, Pos};
-use voxhold_world::{Error, ErrorKind, Op};
+use voxhold_world::{Error, Op};
 
 use crate::commit::Change;
 use crate::items::Thrown;
@@ -55,11 +55,9 @@ impl Game {
     }
 
     fn permit(&mut self, seat: usize, action: &Action) -> Result<(), Error> {
-        let player = self.players[seat].as_mut().ok_or_else(|| conflict("join the game first"))?;
         let is_line = matches!(action, Action::Say(_));
-        let hasty = || Error::Refused(ErrorKind::Unavailable, "too many actions; slow down".into());
-        let cost = if is_line { limits::LINE_COST } else { 1 };
-        player.allowance = player.allowance.checked_sub(cost).ok_or_else(hasty)?;
+        self.entities.audience.spend(seat, if is_line { limits::LINE_COST } else { 1 })?;
+        let player = self.players[seat].as_ref().ok_or_else(|| conflict("join the game first"))?;
         if let Action::StartMining { slot, .. } | Action::Place { slot, .. } = action
             && !HOTBAR.contains(slot)
         {
@@ -76,7 +74,9 @@ impl Game {
         let block =
             self.material_id(placed.ok_or_else(|| conflict(format!("{item} places no block")))?)?;
         let (found, material) = self.voxels.material(at)?;
-        if !matches!(material.class, Class::Air | Class::Liquid) || found == block {
+        let known = library.content().block(&material.name);
+        let class = known.map_or(material.class, |block| block.material().class);
+        if !matches!(class, Class::Air | Class::Liquid) || found == block {
             return Err(conflict(format!("there is {} at {at}", material.name)));
         } else if self.voxels.blockers.count(at) > 0 {
             return Err(conflict(format!("{at} is blocked")));

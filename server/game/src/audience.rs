@@ -4,6 +4,7 @@ use foldhash::HashMap;
 use voxhold_rules::limits::DATAGRAM_BYTES;
 use voxhold_rules::message::{self, ToClient, view_around};
 use voxhold_voxel::{ChunkBox, ChunkPos};
+use voxhold_world::{Error, ErrorKind};
 
 use crate::{Rights, limits};
 
@@ -21,6 +22,9 @@ pub struct Output {
     pub reliable: Vec<u8>,
     /// May be lost or reordered. Where there are no datagrams, they may follow the rest.
     pub datagrams: Vec<Vec<u8>>,
+    /// More than [`limits::BACKLOG_BYTES`] was waiting, so it is lost, and the game has dropped the
+    /// client. Close its connection.
+    pub is_flooded: bool,
 }
 
 #[derive(Default)]
@@ -38,6 +42,10 @@ struct Seat {
     /// Empty unless it has a player.
     view: ChunkBox,
     output: Output,
+    /// Actions that it may take now. Joining again doesn't renew them.
+    allowance: u32,
+    /// The offset of the part of the content that it is waiting for.
+    content_request: Option<u32>,
 }
 
 impl Audience {
@@ -47,7 +55,14 @@ impl Audience {
         self.last_serial += 1;
         let (id, (view, output)) =
             (ClientId { seat, serial: self.last_serial }, Default::default());
-        self.seats[seat] = Some(Seat { id, rights, view, output });
+        self.seats[seat] = Some(Seat {
+            id,
+            rights,
+            view,
+            output,
+            allowance: limits::ACTION_BURST,
+            content_request: None,
+        });
         id
     }
 
@@ -58,6 +73,34 @@ impl Audience {
     /// What a client may do, unless it has gone.
     pub fn rights(&self, id: ClientId) -> Option<Rights> {
         self.seats.get(id.seat)?.as_ref().filter(|seat| seat.id == id).map(|seat| seat.rights)
+    }
+
+    /// Takes `cost` actions from a seat's allowance, if it has so many.
+    pub fn spend(&mut self, seat: usize, cost: u32) -> Result<(), Error> {
+        let hasty = || Error::Refused(ErrorKind::Unavailable, "too many actions; slow down".into());
+        let seat = self.seat(seat);
+        seat.allowance = seat.allowance.checked_sub(cost).ok_or_else(hasty)?;
+        Ok(())
+    }
+
+    /// Adds a tick's worth to every allowance.
+    pub fn refill(&mut self) {
+        for seat in self.seats.iter_mut().flatten() {
+            seat.allowance = limits::ACTION_BURST.min(seat.allowance + limits::ACTIONS_PER_TICK);
+        }
+    }
+
+    /// Notes the part that a seat wants, in place of any that it is still waiting for.
+    pub fn request_content(&mut self, seat: usize, offset: u32) {
+        self.seat(seat).content_request = Some(offset);
+    }
+
+    /// The offset that a seat is waiting for, if it can pay for the part now.
+    pub fn take_content_request(&mut self, seat: usize) -> Option<u32> {
+        let seat = self.seats[seat].as_mut()?;
+        let offset = seat.content_request.take_if(|_| seat.allowance > limits::ACTION_RESERVE)?;
+        seat.allowance -= 1;
+        Some(offset)
     }
 
     /// Moves a view, or ends it. Returns the parts that are new to it.
@@ -90,7 +133,8 @@ impl Audience {
     }
 
     pub fn send(&mut self, seat: usize, message: &ToClient) {
-        message::write(&mut self.seat(seat).output.reliable, message);
+        self.encode(message);
+        self.seats[seat].iter_mut().for_each(|seat| seat.output.add_reliable(&self.encoded));
     }
 
     pub fn send_datagram(&mut self, seat: usize, message: &ToClient) {
@@ -102,18 +146,18 @@ impl Audience {
     pub fn announce(&mut self, message: &ToClient) {
         self.encode(message);
         for seat in self.seats.iter_mut().flatten().filter(|seat| !seat.view.is_empty()) {
-            seat.output.reliable.extend_from_slice(&self.encoded);
+            seat.output.add_reliable(&self.encoded);
         }
     }
 
     /// Sends to those who see `chunk` or, if something has just left it, the chunk `before`.
     pub fn show(&mut self, chunk: ChunkPos, before: Option<ChunkPos>, message: &ToClient) {
         self.encode(message);
-        self.each_watcher(chunk, |seat, bytes| seat.output.reliable.extend_from_slice(bytes));
+        self.each_watcher(chunk, |seat, bytes| seat.output.add_reliable(bytes));
         if let Some(before) = before {
             self.each_watcher(before, |seat, bytes| {
                 if !seat.view.contains(chunk) {
-                    seat.output.reliable.extend_from_slice(bytes);
+                    seat.output.add_reliable(bytes);
                 }
             });
         }
@@ -125,12 +169,16 @@ impl Audience {
         self.each_watcher(chunk, |seat, bytes| seat.output.add_datagram(bytes));
     }
 
-    pub fn drain(&mut self, mut take: impl FnMut(ClientId, Output)) {
+    /// Hands over each output, and returns the clients that were flooded.
+    pub fn drain(&mut self, mut take: impl FnMut(ClientId, Output)) -> Vec<ClientId> {
+        let mut flooded = Vec::new();
         for Seat { id, output, .. } in self.seats.iter_mut().flatten() {
-            if !output.reliable.is_empty() || !output.datagrams.is_empty() {
+            flooded.extend(output.is_flooded.then_some(*id));
+            if output.is_flooded || !output.reliable.is_empty() || !output.datagrams.is_empty() {
                 take(*id, std::mem::take(output));
             }
         }
+        flooded
     }
 
     #[inline]
@@ -155,6 +203,15 @@ impl Audience {
 }
 
 impl Output {
+    #[inline]
+    fn add_reliable(&mut self, message: &[u8]) {
+        if self.is_flooded || self.reliable.len() + message.len() > limits::BACKLOG_BYTES {
+            *self = Self { is_flooded: true, ..Self::default() };
+        } else {
+            self.reliable.extend_from_slice(message);
+        }
+    }
+
     #[inline]
     fn add_datagram(&mut self, message: &[u8]) {
         if self.datagrams.last().is_none_or(|last| last.len() + message.len() > DATAGRAM_BYTES) {

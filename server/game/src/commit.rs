@@ -40,8 +40,8 @@ pub(crate) struct Notice {
     pub answer: Option<(ClientId, u64)>,
     /// For those who see a chunk, or for all.
     pub news: Option<(Option<ChunkPos>, ToClient)>,
-    /// A player who left in this session, and can now be read from the store.
-    pub stored: Option<(PlayerKey, ClientId)>,
+    /// A player, and the serial of the leave that can now be read from the store.
+    pub stored: Option<(PlayerKey, u64)>,
     pub inventory: Option<(ClientId, Inventory)>,
     pub receipt: Option<mpsc::Sender<Result<Done, Error>>>,
 }
@@ -152,8 +152,8 @@ impl Game {
             {
                 audience.send(client.seat, &ToClient::Inventory(inventory.into()));
             }
-            if let Some((key, session)) = notice.stored.filter(|_| done.is_ok())
-                && self.away.get(&key).is_some_and(|(last, _)| *last == session)
+            if let Some((key, leave)) = notice.stored.filter(|_| done.is_ok())
+                && self.away.get(&key).is_some_and(|(last, _)| *last == leave)
             {
                 self.away.remove(&key);
             }

@@ -19,6 +19,7 @@ use crate::players::{Player, PlayerKey, Saved};
 use crate::voxels::Voxels;
 use crate::{ClientId, Library, Output, Receipt, Rights, forbidden};
 
+/// Its one record has the empty key, so it is never quarantined.
 const SHELF: &str = "game.settings";
 
 /// The game in one world. Keep one at most for each. Its calls may wait for chunks to load.
@@ -33,8 +34,11 @@ pub struct Game {
     pub(crate) players: Vec<Option<Player>>,
     /// The seats of the players, by name in lower case.
     pub(crate) names: HashMap<String, usize>,
-    /// Players who have left, and whose last state the store may not have yet.
-    pub(crate) away: HashMap<PlayerKey, (ClientId, Saved)>,
+    /// Players who have left, and whose last state the store may not have yet, with the serial of
+    /// that leave. One client can leave many times before the first is written.
+    pub(crate) away: HashMap<PlayerKey, (u64, Saved)>,
+    /// The serial of the last leave.
+    pub(crate) leaves: u64,
     pub(crate) items: Items,
     pub(crate) attachments: Attachments,
     pub(crate) decay: Decay,
@@ -81,6 +85,7 @@ impl Game {
             players: Vec::new(),
             names: HashMap::default(),
             away: HashMap::default(),
+            leaves: 0,
             items: Items::default(),
             attachments: Attachments::default(),
             decay: Decay::default(),
@@ -142,10 +147,8 @@ impl Game {
             ToServer::Inputs { first, inputs } => self.take_inputs(client.seat, first, &inputs),
             ToServer::Act(request, action) => self.act(client, request, action),
             ToServer::Content(offset) => {
-                let rest = self.library.bytes().get(offset as usize..).unwrap_or_default();
-                let part = rest[..rest.len().min(CONTENT_PART_BYTES)].to_vec();
-                let part = ToClient::Content { revision: self.library.revision(), offset, part };
-                self.entities.audience.send(client.seat, &part);
+                self.entities.audience.request_content(client.seat, offset);
+                self.send_content(client.seat);
             }
         }
         self.voxels.forget();
@@ -169,7 +172,9 @@ impl Game {
     /// Moves everything on by a twentieth of a second, and says whether the next tick is needed.
     pub fn tick(&mut self) -> Pace {
         self.entities.tick += 1;
+        self.entities.audience.refill();
         for seat in 0..self.players.len() {
+            self.send_content(seat);
             if self.players[seat].is_some() {
                 self.move_player(seat);
                 self.finish_mining(seat);
@@ -190,7 +195,7 @@ impl Game {
     /// Hands over what there is to send. Call it after every tick, and when woken.
     pub fn drain(&mut self, take: impl FnMut(ClientId, Output)) {
         self.settle();
-        self.entities.audience.drain(take);
+        self.entities.audience.drain(take).into_iter().for_each(|flooded| self.disconnect(flooded));
     }
 
     pub(crate) fn rules(&self) -> ToClient {
@@ -205,6 +210,15 @@ impl Game {
             || self.world.material_id(name),
             |block| Ok(self.world.define(&[block])?[0]),
         )
+    }
+
+    /// Sends the part of the content that a seat has asked for, once it can afford it.
+    fn send_content(&mut self, seat: usize) {
+        let Some(offset) = self.entities.audience.take_content_request(seat) else { return };
+        let rest = self.library.bytes().get(offset as usize..).unwrap_or_default();
+        let part = rest[..rest.len().min(CONTENT_PART_BYTES)].to_vec();
+        let part = ToClient::Content { revision: self.library.revision(), offset, part };
+        self.entities.audience.send(seat, &part);
     }
 
     fn apply(&mut self, settings: Settings) {

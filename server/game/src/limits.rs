@@ -30,6 +30,12 @@ pub const ACTIONS_PER_TICK: u32 = 5;
 pub const ACTION_BURST: u32 = 200;
 /// How many actions a line of chat or a command counts as.
 pub const LINE_COST: u32 = 10;
+/// How many actions a join counts as. It sends a whole view.
+pub const JOIN_COST: u32 = 50;
+/// Actions that fetching content leaves a player. A part counts as one, and waits until it can.
+pub const ACTION_RESERVE: u32 = ACTION_BURST / 2;
+/// Bytes that may wait for one client, which is dropped past it. The fullest view takes less.
+pub const BACKLOG_BYTES: usize = 32 << 20;
 /// Datagrams to one player in a tick. In a larger crowd, entities take turns.
 pub const DATAGRAMS_PER_TICK: usize = 4;
 /// Ticks between saves of a moving player's position.

@@ -35,7 +35,6 @@ impl Game {
         let (tick, may_fly) = (self.entities.tick, self.settings.mode == Mode::Creative);
         let Some(player) = &mut self.players[seat] else { return };
         let (before, waiting) = (player.body, player.inputs.len());
-        player.allowance = limits::ACTION_BURST.min(player.allowance + limits::ACTIONS_PER_TICK);
         player.credit += 1;
         while player.credit > 0
             && let Some(input) = player.inputs.pop_front()

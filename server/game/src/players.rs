@@ -60,8 +60,6 @@ pub(crate) struct Player {
     pub input: Input,
     /// Ticks that have passed and that no input has used.
     pub credit: u32,
-    /// Actions that it may take now.
-    pub allowance: u32,
     /// Ticks for which it has fallen as fast as can be.
     pub plunge: u32,
     pub mining: Mining,
@@ -97,7 +95,8 @@ impl Game {
 
     pub(crate) fn join(&mut self, client: ClientId, rights: Rights, name: &str) {
         self.leave(client.seat);
-        if let Err(error) = self.admit(client, rights, name.trim()) {
+        let paid = self.entities.audience.spend(client.seat, limits::JOIN_COST);
+        if let Err(error) = paid.and_then(|()| self.admit(client, rights, name.trim())) {
             self.dismiss(client.seat, &error);
         }
     }
@@ -115,8 +114,9 @@ impl Game {
         if player.rights.role > Role::Viewer || player.inventory.iter().next().is_some() {
             let (saved, mut change) = ((player.body.at, player.inventory), Change::default());
             change.records.put(SHELF, player.key.clone(), encode(&saved));
-            change.notice.stored = Some((player.key.clone(), player.client));
-            self.away.insert(player.key, (player.client, saved));
+            self.leaves += 1;
+            change.notice.stored = Some((player.key.clone(), self.leaves));
+            self.away.insert(player.key, (self.leaves, saved));
             // If the store refuses, only the position is new, and `away` keeps it.
             _ = self.commit(change);
         }
@@ -197,7 +197,6 @@ impl Game {
             inputs: VecDeque::new(),
             input: Input::default(),
             credit: 0,
-            allowance: limits::ACTION_BURST,
             plunge: 0,
             mining: Mining::default(),
             client,

@@ -48,7 +48,7 @@ pub struct Damage {
 /// What was done about a damaged record.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Remedy {
-    /// Memory had the chunk, so nothing was lost.
+    /// Memory had what the record held, so nothing was lost.
     Rewritten,
     /// The chunk is generated terrain again.
     Regenerated,
@@ -115,7 +115,12 @@ impl Worlds {
         }
         let mut batch = Batch::default();
         if let Some(bytes) = store.get(key)? {
-            set_aside(&mut batch, Entry { key: key.clone(), bytes }, self.shared.now());
+            let entry = Entry { key: key.clone(), bytes };
+            // Its application may have written it again since the check.
+            if key.is_in(Table::Shelves) && examine(&entry).is_ok() {
+                return Ok(Some(Remedy::Rewritten));
+            }
+            set_aside(&mut batch, entry, self.shared.now());
         }
         // A rollback across a gap could undo somebody's later work.
         if let Some(version) = key.version_in(Table::History) {
@@ -130,7 +135,17 @@ impl Worlds {
 pub(crate) fn is_vital(key: &Key) -> bool {
     use Table::{Chunks, History, Horizon, LodMarks, Lods, Orphans, Quarantine, Retries, Segments};
     let spare = [Chunks, Retries, Orphans, LodMarks, Lods, History, Segments, Horizon, Quarantine];
-    key.number() == SERVER || !spare.into_iter().any(|table| key.is_in(table))
+    key.number() == SERVER
+        || !(spare.into_iter().any(|table| key.is_in(table)) || is_spare_record(key))
+}
+
+/// Whether this is an application's record, other than the one under a shelf's empty key. That one
+/// is for settings, which must never fall back to their defaults unnoticed.
+fn is_spare_record(key: &Key) -> bool {
+    let shelves = Key::table(key.number(), Table::Shelves).start;
+    let rest = key.as_bytes().strip_prefix(shelves.as_bytes());
+    let own_key = rest.and_then(|rest| rest.splitn(2, |&byte| byte == 0).nth(1));
+    own_key.is_some_and(|own_key| !own_key.is_empty())
 }
 
 /// Checks any record's checksum and format, and the insides of those that hold voxels.

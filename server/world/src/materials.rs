@@ -6,7 +6,7 @@ use voxhold_store::{Batch, Key, Store, Table, WorldNumber, records};
 use voxhold_voxel::{Class, Material, MaterialId};
 
 use crate::error::Limit;
-use crate::{Error, World, limits};
+use crate::{Error, World, Worlds, limits};
 
 /// How many names an unknown name's error suggests.
 const SUGGESTIONS: usize = 3;
@@ -23,11 +23,26 @@ const MATERIALS: Limit = Limit {
 /// Colours and classes by name. An entry's index is its id.
 type Entries = IndexMap<Box<str>, ([u8; 3], Class), foldhash::fast::RandomState>;
 
+pub(crate) type Catalogue = dyn Fn(&str) -> Result<Option<Material>, Error> + Send + Sync;
+
 #[derive(Default)]
 pub(crate) struct Materials {
     entries: RwLock<Entries>,
     /// Held while new ids are being stored, so that readers needn't wait for the disk.
     adding: Mutex<()>,
+}
+
+impl Worlds {
+    /// Has `find` asked about each name that a world lacks. A material that it knows can be used by
+    /// name in every world, and is added with its colour and class, whoever defines it.
+    ///
+    /// It must not use the worlds. Its error fails the call that asked.
+    pub fn set_catalogue(
+        &self,
+        find: impl Fn(&str) -> Result<Option<Material>, Error> + Send + Sync + 'static,
+    ) {
+        *self.shared.catalogue.write() = Some(std::sync::Arc::new(find));
+    }
 }
 
 impl World {
@@ -55,6 +70,8 @@ impl World {
     }
 
     /// The id of the material with this name or, failing that, with it trimmed and in lower case.
+    ///
+    /// One of the [catalogue](Worlds::set_catalogue) is added at its first use, which waits for the disk.
     pub fn material_id(&self, name: &str) -> Result<MaterialId, Error> {
         let entries = self.materials.entries.read();
         if let Some(index) = entries.get_index_of(name) {
@@ -64,13 +81,19 @@ impl World {
         let tidy = name.trim().to_lowercase();
         let index = entries.get_index_of(name.trim()).or_else(|| entries.get_index_of(&*tidy));
         drop(entries);
+        if index.is_none()
+            && let Some(listed) = self.catalogued(&tidy)?
+        {
+            return Ok(self.define(&[listed])?[0]);
+        }
         let unknown = || Error::UnknownMaterial { name, nearest: self.materials.nearest(&tidy) };
         index.map(|index| index as MaterialId).ok_or_else(unknown)
     }
 
     /// Durably adds the materials whose names are new, and returns the id of every one.
     ///
-    /// A name that is already there keeps its id, colour and class.
+    /// A name that is already there keeps its id, colour and class. A new one that the
+    /// [catalogue](Worlds::set_catalogue) knows gets the catalogue's.
     pub fn define(&self, materials: &[Material]) -> Result<Vec<MaterialId>, Error> {
         materials.iter().try_for_each(|material| check_name(&material.name))?;
         let _adding = self.materials.adding.lock();
@@ -90,6 +113,10 @@ impl World {
 
         if !new.is_empty() {
             MATERIALS.check(first + new.len())?;
+            for (name, looks) in &mut new {
+                *looks =
+                    self.catalogued(name)?.map_or(*looks, |listed| (listed.color, listed.class));
+            }
             self.shared.store.writable()?;
             let mut batch = Batch::default();
             let added = new.iter().map(|(name, &(color, class))| (&**name, color, class));
@@ -99,6 +126,11 @@ impl World {
             self.materials.entries.write().extend(new);
         }
         Ok(ids)
+    }
+
+    fn catalogued(&self, name: &str) -> Result<Option<Material>, Error> {
+        let catalogue = self.shared.catalogue.read().clone();
+        catalogue.map_or(Ok(None), |find| find(name))
     }
 }
 

@@ -57,6 +57,7 @@ pub(crate) struct Shared {
     pub flush_wanted: Signal,
     pub upkeep_wanted: Signal,
     pub lods_wanted: Signal,
+    pub catalogue: RwLock<Option<Arc<materials::Catalogue>>>,
     pub options: Options,
 }
 
@@ -75,7 +76,8 @@ impl Worlds {
             start_new_epochs(&*store, &options)?;
         }
         let graves = Mutex::new(Graves::load(&*store)?);
-        let (usage, counters, flush_wanted, upkeep_wanted, lods_wanted) = Default::default();
+        let (usage, counters, flush_wanted, upkeep_wanted, lods_wanted, catalogue) =
+            Default::default();
         let residency = Residency::new(options.residency_bytes);
         let shared = Shared {
             store,
@@ -85,6 +87,7 @@ impl Worlds {
             flush_wanted,
             upkeep_wanted,
             lods_wanted,
+            catalogue,
             options,
         };
         let (by_name, creating) = Default::default();

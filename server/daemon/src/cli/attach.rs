@@ -87,7 +87,7 @@ pub(super) fn with_api<T>(
     let later = reachable(context.config.game.listen);
     config.game.public_address.get_or_insert(later.into()).port.get_or_insert(later.port());
     let runtime = tokio::runtime::Runtime::new()?;
-    let server = runtime.block_on(Server::start(&config, worlds))?;
+    let server = runtime.block_on(Server::start_for_command(&config, worlds))?;
     let result = Remote::new(server.endpoint().clone()).and_then(|remote| call(&remote));
     let stopped = runtime.block_on(server.stop());
     runtime.shutdown_background();

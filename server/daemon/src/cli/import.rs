@@ -16,6 +16,7 @@ use super::remote::Remote;
 use super::watch::{watch, watch_and_report};
 use super::{Context, note};
 use crate::DEFAULT_WORLD;
+use crate::content::ContentFolder;
 use crate::http::edits::OutcomeJson;
 use crate::http::jobs::{JobJson, JobReport, JobState, NewJob};
 use crate::http::materials::{MaterialList, NewMaterials};
@@ -51,6 +52,7 @@ impl Import {
         let attached = attach(&context.config)?;
         let imported = match attached {
             Attached::Local(worlds) => {
+                ContentFolder::attach(&context.config, &worlds);
                 let create = |_| worlds.create(WorldSpec::new(&self.world, GENERATOR));
                 let world = worlds.get(&self.world).or_else(create)?;
                 let _background = Background::start(&worlds)?;

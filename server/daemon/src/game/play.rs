@@ -1,12 +1,13 @@
 //! A session's way to its world's game. It costs the game nothing until the client first plays.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use bytes::Bytes;
 use parking_lot::Mutex;
 use quinn::Connection;
 use tokio::sync::{Notify, OnceCell, Semaphore};
-use voxhold_game::Output;
+use voxhold_game::{Output, limits::BACKLOG_BYTES};
 use voxhold_proto::message::{Hello, Play};
 use voxhold_proto::{ErrorCode, Refusal, frame, limits};
 use voxhold_replication::refusal;
@@ -22,8 +23,6 @@ use crate::server::{State, blocking};
 const QUEUED: usize = 64;
 /// What the live lane takes at once, so that deltas and replies get their turn.
 const SLICE_BYTES: usize = 32 << 10;
-/// With this much waiting, a client isn't reading. It is more than the fullest view takes.
-const BACKLOG_BYTES: usize = 32 << 20;
 
 pub(super) struct Link {
     /// Where the transport has datagrams.
@@ -40,6 +39,8 @@ pub(super) struct Link {
 #[derive(Default)]
 struct Mailbox {
     bytes: Mutex<bytes::BytesMut>,
+    /// Some bytes were left out, so none may follow them.
+    is_flooded: AtomicBool,
     news: Notify,
 }
 
@@ -81,8 +82,8 @@ impl Link {
             tokio::select! {
                 Some(bytes) = datagram() => self.handle_datagram(&bytes),
                 () = self.mailbox.news.notified() => {
-                    if self.mailbox.bytes.lock().len() > BACKLOG_BYTES {
-                        return Refusal::new(ErrorCode::Busy, "the client doesn't read what the game sends");
+                    if self.mailbox.is_flooded.load(Relaxed) {
+                        return Refusal::new(ErrorCode::Busy, "the client is too far behind what the game sends");
                     }
                     live.notify_one();
                 }
@@ -127,8 +128,15 @@ impl Link {
 }
 
 impl Mailbox {
-    fn deliver(&self, Output { reliable, datagrams }: Output, connection: Option<&Connection>) {
-        let mut waiting = self.bytes.lock();
+    fn deliver(&self, output: Output, connection: Option<&Connection>) {
+        let (Output { reliable, datagrams, is_flooded }, mut waiting) = (output, self.bytes.lock());
+        if is_flooded
+            || self.is_flooded.load(Relaxed)
+            || waiting.len() + reliable.len() > BACKLOG_BYTES
+        {
+            self.is_flooded.store(true, Relaxed);
+            return self.news.notify_one();
+        }
         waiting.extend_from_slice(&reliable);
         for datagram in datagrams {
             match connection {

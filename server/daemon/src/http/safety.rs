@@ -88,9 +88,14 @@ pub(super) async fn back_up(state: App) -> Result<Response, Problem> {
     responses((status = ACCEPTED, description = "The job.", body = JobJson), Problems))]
 pub(super) async fn check(state: App, body: Body) -> Started {
     let (NewCheck { quarantine }, worlds) = (body.parse_or_default()?, state.worlds.clone());
+    let server = std::sync::Arc::clone(&state);
     let job = state.jobs.start("check", None, move |job| {
         let findings = check::check(&**worlds.store(), &job.progress)?;
-        Ok(CheckJson::new(findings, quarantine.then_some(&worlds))?)
+        let found = CheckJson::new(findings, quarantine.then_some(&worlds))?;
+        if quarantine {
+            server.start_survival_games();
+        }
+        Ok(found)
     })?;
     started(&job)
 }

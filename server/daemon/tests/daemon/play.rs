@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use voxhold_client::rules::message::{Action, Kind};
 use voxhold_client::rules::motion::Input;
 use voxhold_client::{Area, Avatar, Client, ErrorCode, PlayEvent, Pos};
+use voxhold_store::{Batch, Entry, Key, SledStore, Store};
 
 use crate::game::{connect, soon};
 use crate::harness::{Folder, Server};
@@ -159,4 +160,73 @@ fn sparse_placed_worlds_over_http() {
     remove().problem(409, "conflict");
     api.send("DELETE", "/v1/worlds/b/blockers/lid", &[], b"").ok();
     assert_eq!(remove().ok()["count"], 1);
+}
+
+#[test]
+fn damaged_game_record_stops_only_its_world_and_settings_are_never_set_aside() {
+    for (shelf, is_spare) in [("game.attachments", true), ("game.settings", false)] {
+        let folder = Folder::new();
+        let server = folder.serve(&["--generator", "flat"]);
+        server.api.post("/v1/worlds/main/game", json!({"mode": "survival"})).ok();
+        server.api.post("/v1/worlds", json!({"name": "other", "generator": "flat"})).ok();
+        let sign = "/v1/worlds/main/cells/0/0/0/attachments/sign";
+        server.api.send("PUT", sign, &[], br#"{"data": "aGk="}"#).ok();
+        let token = server.api.post("/v1/tokens", json!({"name": "b", "role": "builder"})).ok();
+        drop(server);
+        let (store, mut batch) = (SledStore::open(&folder.path).unwrap(), Batch::default());
+        let Entry { key, mut bytes } = store.scan(&Key::shelf(1, shelf), 1).unwrap().remove(0);
+        *bytes.last_mut().unwrap() ^= 1;
+        batch.put_entry(Entry { key, bytes });
+        store.commit(&batch).unwrap();
+        drop(store);
+
+        let server = folder.serve(&[]);
+        let builder = server.api.with_token(token["token"].as_str().unwrap());
+        let ops = json!([{"set": {"at": [0, 9, 0], "block": "stone"}}]);
+        let is_barred = || builder.edit(ops.clone()).text().contains("until its game can start");
+        assert!(is_barred());
+        builder.post("/v1/worlds/other/edits", json!({"ops": ops})).ok();
+        folder.failure(&["game", "show"]);
+        if is_spare {
+            assert_eq!(folder.json(&["check", "--quarantine"])["damage"][0]["remedy"], "set_aside");
+            builder.edit(ops.clone()).problem(403, "forbidden");
+            assert_eq!(folder.json(&["game", "show"])["mode"], "survival");
+        } else {
+            assert!(folder.failure(&["check", "--quarantine"]).contains("Restore a backup"));
+            assert!(is_barred());
+        }
+    }
+}
+
+#[test]
+fn content_blocks_keep_their_looks_and_need_no_player() {
+    let folder = Folder::new();
+    std::fs::create_dir_all(folder.path.join("content")).unwrap();
+    let blocks = json!({"blocks": [{"name": "marble", "color": "#010203"}, {"name": "jade"}, {"name": "onyx"}]});
+    std::fs::write(folder.path.join("content/a.json"), blocks.to_string()).unwrap();
+    let server = folder.serve(&["--generator", "flat"]);
+    let wrong = json!({"materials": [{"name": "marble", "color": "#ffffff", "class": "air"}]});
+    let marble = &server.api.post("/v1/worlds/main/materials", wrong).ok()["materials"][0];
+    assert_eq!((&marble["color"], &marble["class"]), (&json!("#010203"), &json!("solid")));
+    server.api.edit(json!([{"set": {"at": [0, 9, 0], "block": "Jade"}}])).ok();
+    folder.json(&["client", "set", "1,9,0", "onyx"]);
+    assert_eq!([0, 1].map(|x| server.api.block([x, 9, 0])), ["jade", "onyx"]);
+}
+
+#[test]
+fn bad_content_stops_only_what_needs_it_and_is_named_once() {
+    let folder = Folder::new();
+    folder
+        .serve(&["--generator", "flat"])
+        .api
+        .post("/v1/worlds/main/game", json!({"mode": "survival"}))
+        .ok();
+    std::fs::create_dir(folder.path.join("content")).unwrap();
+    std::fs::write(folder.path.join("content/typo.json"), "{,}").unwrap();
+    folder.json(&["token", "list"]);
+    folder.json(&["client", "set", "0,9,0", "stone"]);
+    let serve = crate::harness::failure(folder.serve_command(&[]).output().unwrap());
+    for message in [serve, folder.failure(&["game", "show"])] {
+        assert_eq!(message.matches("typo.json").count(), 1, "{message}");
+    }
 }

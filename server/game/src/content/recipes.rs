@@ -12,12 +12,18 @@ use super::resolve::{Known, LARGEST_STACK};
 const RECIPES: usize = 1 << 16;
 /// Items that one ingredient accepts.
 const ALTERNATIVES: usize = 256;
+/// Bytes of the ingredients' names in all recipes, with every variant and alternative written out.
+const INGREDIENT_BYTES: usize = 32 << 20;
+/// What a name takes in memory besides its letters.
+const NAME_OVERHEAD_BYTES: usize = 32;
 
+/// Adds a recipe's variants to `out`. `bytes` is the running total of all recipes' ingredients.
 pub fn expand(
     place: Place<'_>,
     entry: &files::Recipe,
     known: &Known<'_>,
     out: &mut Vec<Recipe>,
+    bytes: &mut usize,
 ) -> Result<(), ContentError> {
     let (width, places) = lay_out(place, entry)?;
     let count = place.within("count", entry.count.unwrap_or(1), 1..=LARGEST_STACK)?;
@@ -32,7 +38,20 @@ pub fn expand(
             place.within(field, text.split('|').count(), 1..=ALTERNATIVES)?;
             text.split('|').map(|name| known.item_name(place, field, name.trim())).collect()
         };
-        let ingredients = places.iter().map(ingredient).collect::<Result<_, _>>()?;
+        let ingredients: Vec<Vec<String>> =
+            places.iter().map(ingredient).collect::<Result<_, _>>()?;
+        *bytes += ingredients
+            .iter()
+            .flatten()
+            .map(|name| name.len() + NAME_OVERHEAD_BYTES)
+            .sum::<usize>();
+        if *bytes > INGREDIENT_BYTES {
+            let cause = format!(
+                "all recipes' ingredients may take {} MiB, with every variant and alternative written out",
+                INGREDIENT_BYTES >> 20
+            );
+            return Err(place.error("variants", cause));
+        }
         let item = known.item_name(place, "makes", &filled(&entry.makes.0, variant))?;
         out.push(Recipe { width, ingredients, item, count });
     }

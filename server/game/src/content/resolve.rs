@@ -74,10 +74,11 @@ pub fn resolve(
         }
     }
     content.items = all_items.into_values().map(|(_, item)| item).collect();
+    let mut recipe_bytes = 0;
     for file in layers.iter().rev().flatten() {
         for (index, recipe) in file.recipes.iter().enumerate() {
             let place = Place { file: &file.path, list: "recipes", index };
-            recipes::expand(place, recipe, &known, &mut content.recipes)?;
+            recipes::expand(place, recipe, &known, &mut content.recipes, &mut recipe_bytes)?;
         }
     }
     content.textures = known.textures.into_list();

@@ -2,8 +2,9 @@
 
 use fastrand::Rng;
 use voxhold_game::Role::Builder;
+use voxhold_game::limits::{ACTION_BURST, ACTIONS_PER_TICK};
 use voxhold_player::PlayEvent;
-use voxhold_rules::message::Action;
+use voxhold_rules::message::{Action, ToServer};
 use voxhold_rules::motion::Input;
 use voxhold_rules::{GRID, Mode};
 use voxhold_store::Fault;
@@ -41,6 +42,30 @@ fn matter(rig: &Rig) -> u64 {
     placed.chain(held).chain(dropped).sum()
 }
 
+/// Leaves twice on one connection, and joins again when only the first leave has been written.
+fn rejoin_around_a_flush(rig: &mut Rig, who: usize, between: Action) {
+    let (id, flushes) = (rig.clients[who].id, std::mem::replace(&mut rig.flushes, false));
+    // Enough ticks to afford three joins.
+    (0..ACTION_BURST / ACTIONS_PER_TICK).for_each(|_| _ = rig.game.tick());
+    rig.rejoin(who);
+    rig.game.world().flush();
+    rig.game.handle(id, ToServer::Act(u64::MAX, between));
+    rig.game.handle(id, ToServer::Join("other".into()));
+    rig.exchange();
+    rig.rejoin(who);
+    (0..3).for_each(|_| rig.exchange());
+    rig.flushes = flushes;
+}
+
+#[test]
+fn rejoining_on_one_connection_never_reads_an_old_inventory() {
+    let mut rig = Rig::new(Mode::Survival);
+    let ann = rig.join("ann", 1, Builder);
+    rig.admin("/give diamond ann");
+    rejoin_around_a_flush(&mut rig, ann, Action::Drop { slot: 0, count: 1 });
+    assert_eq!((rig.count(ann, "diamond"), rig.dropped()), (0, vec![("diamond".into(), 1)]));
+}
+
 /// One player's turn. They all work the same few voxels, so that they race.
 fn play(rig: &mut Rig, rng: &mut Rng) {
     let who = rng.usize(..rig.clients.len());
@@ -48,7 +73,7 @@ fn play(rig: &mut Rig, rng: &mut Rng) {
     let filled: Vec<u8> =
         rig.clients[who].player.inventory().iter().map(|(slot, _)| slot).collect();
     let slot = rng.choice(filled).unwrap_or(0);
-    let actions = match rng.u8(..12) {
+    let actions = match rng.u8(..13) {
         0..3 => vec![
             Action::StartMining { at, slot: 0 },
             Action::FinishMining { vein: rng.u8(..4) == 0 },
@@ -63,6 +88,10 @@ fn play(rig: &mut Rig, rng: &mut Rng) {
         10 => {
             rig.clients[who].input =
                 Input { heading: [rng.i8(..), rng.i8(..)], ..Input::default() };
+            vec![]
+        }
+        11 => {
+            rejoin_around_a_flush(rig, who, Action::Drop { slot, count });
             vec![]
         }
         _ => {

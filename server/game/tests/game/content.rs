@@ -113,3 +113,14 @@ fn built_in_blocks_agree_with_the_built_in_materials() {
         library.content().items.iter().all(|item| item.icon.is_some() || item.places.is_some())
     );
 }
+
+#[test]
+fn recipes_are_refused_as_soon_as_they_expand_too_far() {
+    let ingredients = vec![["log"; 60].join("|"); 9];
+    let recipe = format!(
+        r#"{{"makes": "stone", "ingredients": {ingredients:?}, "variants": [{}]}}"#,
+        ["{}"; 1000].join(",")
+    );
+    let file = format!(r#"{{"recipes": [{}]}}"#, [&*recipe; 50].join(","));
+    refused(load(&[("a.json", file.as_bytes())]), "recipes[1].variants: all recipes' ingredients");
+}

@@ -3,6 +3,7 @@
 mod cheats;
 mod conservation;
 mod content;
+mod floods;
 mod play;
 mod rig;
 mod space;

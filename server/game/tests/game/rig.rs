@@ -63,6 +63,14 @@ impl Rig {
         self.clients.len() - 1
     }
 
+    /// Joins again on the same connection.
+    pub fn rejoin(&mut self, who: usize) {
+        let mut mirror = self.mirror();
+        let Client { id, player, .. } = &mut self.clients[who];
+        player.handle_connected(&mut mirror);
+        deliver(&mut self.game, *id, &player.poll_transmit().unwrap());
+    }
+
     pub fn leave(&mut self, who: usize) {
         self.game.disconnect(self.clients.remove(who).id);
     }

@@ -93,7 +93,9 @@ impl ClientCommand {
                 block_on(self.join(context, remote.endpoint.local_invite()?))
             }
             Attached::Local(worlds) => block_on(async {
-                let server = Server::start(&context.config.clone().on_free_ports(), worlds).await?;
+                let server =
+                    Server::start_for_command(&context.config.clone().on_free_ports(), worlds)
+                        .await?;
                 if matches!(self.action, Action::Watch(_)) {
                     // Other commands must find this server, or there would be nothing to watch.
                     server.announce()?;
