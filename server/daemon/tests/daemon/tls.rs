@@ -133,3 +133,23 @@ fn invites_carry_the_public_address_and_local_commands_do_not_use_it() {
         assert!(failure(create("d", address)).contains("public_address"));
     }
 }
+
+#[test]
+fn game_port_shows_a_certificate_that_fits_one_record_however_long_the_supplied_one() {
+    let (folder, files) = (Folder::new(), tempfile::tempdir().unwrap());
+    let key = KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).unwrap();
+    let names: Vec<String> = (0..100).map(|index| format!("host-{index}.example")).collect();
+    let long = CertificateParams::new(names).unwrap().self_signed(&key).unwrap();
+    assert!(long.der().len() > 1024);
+    std::fs::write(files.path().join("chain"), long.pem()).unwrap();
+    std::fs::write(files.path().join("key"), key.serialize_pem()).unwrap();
+    let server = folder.start(with_files(&folder, files.path(), "chain", "key"));
+
+    let invite = invite(&server);
+    let tls = ClientConnection::new(quic::tls(invite.pin).into(), "voxhold".try_into().unwrap());
+    let (mut tls, mut socket) =
+        (tls.unwrap(), std::net::TcpStream::connect(invite.address()).unwrap());
+    tls.complete_io(&mut socket).unwrap();
+    let sizes: Vec<usize> = tls.peer_certificates().unwrap().iter().map(|der| der.len()).collect();
+    assert!(matches!(sizes[..], [..512]), "{sizes:?}");
+}

@@ -251,3 +251,17 @@ fn history_shares_the_edits_flush_and_fate() {
         (vec![1], 0)
     );
 }
+
+#[test]
+fn rolling_an_author_back_leaves_their_rollbacks_unless_one_is_named() {
+    let (rig, admin) = (Rig::new("void"), Rollback::default().author);
+    edit_as(&rig, BUILDER, [set([0; 3], 1)]);
+    edit_as(&rig, GRIEFER, [set([0; 3], 0)]);
+    let repair = roll_back(&rig, by(GRIEFER)).version;
+    edit_as(&rig, admin, [set([1; 3], 2)]);
+
+    assert_eq!(roll_back(&rig, by(admin)).changed, 1);
+    assert_eq!((rig.block([0; 3]), rig.block([1; 3])), (1, 0));
+    roll_back(&rig, Selection { versions: repair..=repair, ..Selection::default() });
+    assert_eq!(rig.block([0; 3]), 0);
+}
